@@ -1,0 +1,45 @@
+"""Adds up the rounds of a batch into one small record for each run."""
+
+from collections.abc import Iterable
+
+import attrs
+import numpy as np
+
+from incentive_arena.engine.loop import Stretch
+from incentive_arena.errors import RunError
+from incentive_arena.toolkit.arrays import Floats, Ints
+
+_CHECKPOINTS_PER_DECADE = 8
+TOTALS = ("regret", "compensation", "random_regret", "overpayment", "paid_rounds", "refusals")
+
+
+def checkpoints(horizon: int) -> Ints:
+    """Log-spaced numbers of rounds played, from 1 to the horizon."""
+    count = 1 + int(np.ceil(_CHECKPOINTS_PER_DECADE * np.log10(horizon)))
+    return np.unique(np.geomspace(1, horizon, count).round().astype(np.int64))
+
+
+@attrs.frozen(eq=False)
+class RunRecord:
+    totals: Floats
+    """In the order of `TOTALS`."""
+    curves: Floats
+    """(2, checkpoints): cumulative regret (Eq. 4) and compensation (Eq. 5)."""
+
+
+def tally(stretches: Iterable[Stretch], runs: int, horizon: int) -> list[RunRecord]:
+    marks = checkpoints(horizon)
+    totals, curves = np.zeros((len(TOTALS), runs)), np.zeros((2, len(marks), runs))
+    played = 0
+    for s in stretches:
+        per_round = [s.regret, s.payment, s.random_regret, s.overpayment, s.payment > 0, s.refused]
+        # cumsum adds in order, whereas the order of a sum depends on the shape of the batch.
+        with np.errstate(over="ignore"):
+            running = np.cumsum(per_round, axis=1) + totals[:, None]
+        due = (played < marks) & (marks <= played + len(s.arm))
+        curves[:, due] = running[:2, marks[due] - played - 1]
+        totals, played = running[:, -1], played + len(s.arm)
+    # Statistics square the totals, which must therefore stay well inside the range of a float.
+    if not (totals < 1e100).all():
+        raise RunError("the totals are too large to score (above 1e100)")
+    return [RunRecord(totals[:, run].copy(), curves[..., run].copy()) for run in range(runs)]

@@ -1,0 +1,36 @@
+"""What can go wrong, in two kinds: the caller's input, or a run."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A wrong call or bad input. The command line prints it and exits 2."""
+
+
+class RunError(Exception):
+    """A run could not finish. The command line reports it and exits 1."""
+
+
+class ArenaWarning(UserWarning):
+    """Something was skipped or degraded, and the results are still right."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest that is."""
+    choices = sorted(known)
+    if nearest := difflib.get_close_matches(name, choices, n=1, cutoff=0.5):
+        hint = f"did you mean {nearest[0]!r}?"
+    elif len(choices) > 8:
+        hint = "`arena list` shows the choices"
+    else:
+        hint = f"choose from {', '.join(choices)}" if choices else "there are none to choose from"
+    return InputError(f"unknown {kind} {name!r}; {hint}")
+
+
+def explain(error: BaseException) -> str:
+    """One line about an exception from someone else's code."""
+    text = " ".join(str(error).split())
+    if isinstance(error, InputError | RunError):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__

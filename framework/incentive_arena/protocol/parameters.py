@@ -1,0 +1,76 @@
+"""Parameters are attrs fields. `parameter` adds a help line, a valid range and a range to tune."""
+
+import math
+import numbers
+import operator
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import attrs
+
+from incentive_arena.errors import InputError, unknown
+
+_Value = TypeVar("_Value")
+
+
+@attrs.frozen
+class Search:
+    """The range that `arena tune` explores: evenly, or with `log` evenly in the logarithm."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if not (0 if self.log else -math.inf) < self.low < self.high < math.inf:
+            raise InputError(f"{self} needs finite low < high, both above 0 if log")
+
+
+def parameter(
+    default: _Value,
+    help: str,
+    *,
+    above: float | None = None,
+    at_least: float | None = None,
+    below: float | None = None,
+    at_most: float | None = None,
+    choices: Sequence[str] = (),
+    search: Search | None = None,
+) -> _Value:
+    """An attrs field that refuses values outside its bounds or choices."""
+    bounds = [
+        (words, holds, bound)
+        for words, holds, bound in [
+            ("above", operator.gt, above),
+            ("at least", operator.ge, at_least),
+            ("below", operator.lt, below),
+            ("at most", operator.le, at_most),
+        ]
+        if bound is not None
+    ]
+
+    def validate(_: object, field: "attrs.Attribute[Any]", value: Any) -> None:
+        if choices and value not in choices:
+            raise unknown(field.name, str(value), choices)
+        if value is None and default is None:
+            return
+        is_number = isinstance(value, numbers.Real) and value not in (math.inf, -math.inf)
+        if bounds and not (is_number and all(holds(value, bound) for _, holds, bound in bounds)):
+            allowed = " and ".join(f"{words} {bound:,}" for words, _, bound in bounds)
+            raise InputError(f"{field.name} must be {allowed}, got {value!r}")
+
+    metadata = {"help": help, "search": search}
+    return attrs.field(default=default, validator=validate, metadata=metadata)
+
+
+def parameter_fields(component: object) -> dict[str, "attrs.Attribute[Any]"]:
+    """The fields that a caller may set, by name."""
+    kind = type(component)
+    fields = attrs.fields(kind) if attrs.has(kind) else ()
+    return {f.name: f for f in fields if f.init and f.name[0] != "_" and f.name != "description"}
+
+
+def summary(component: object) -> str:
+    """One line: a component's `description`, or else the first paragraph of its docstring."""
+    text = str(getattr(component, "description", "") or type(component).__doc__ or "")
+    return " ".join(text.strip().split("\n\n")[0].split())

@@ -1,0 +1,47 @@
+"""The two sides of the game. Every run starts from a fresh copy of the registered instance."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting
+from incentive_arena.toolkit.arrays import Floats, PerRun
+
+
+class CompensationPolicy(ABC):
+    """A rule for what to offer. Its attrs fields are its parameters."""
+
+    batched: ClassVar[bool] = False
+    """Whether one instance plays a batch of runs, with a leading run axis on every array."""
+    sees_user: ClassVar[bool] = False
+    """Whether it is shown the user's features and estimates, which puts it on the no-gap track."""
+
+    def start(self, setting: Setting) -> None:  # noqa: B027
+        """Set up the state of a run."""
+
+    @abstractmethod
+    def offer(self, round: Round) -> Offer:
+        """Say what this round's pull would be paid."""
+
+    def observe(self, outcome: Outcome) -> None:  # noqa: B027
+        """Learn from the pull."""
+
+
+class UserModel(ABC):
+    """Someone who values the arms, takes one, and learns from the reward."""
+
+    batched: ClassVar[bool] = False
+
+    def start(self, setting: Setting) -> None:  # noqa: B027
+        """Set up the state of a run."""
+
+    @abstractmethod
+    def estimates(self) -> Floats:
+        """What each arm is worth to the user now, in money."""
+
+    def choose(self, round: Round, offer: Offer) -> PerRun:
+        """The arm to pull: by default, the highest estimate plus payment."""
+        return round.choice(round.user_estimates, offer)
+
+    def observe(self, outcome: Outcome) -> PerRun | None:
+        """Learn from the pull. Return a reward to report that in place of the real one."""
+        return None

@@ -1,0 +1,95 @@
+"""Where runs take place: worlds, and the feature maps, scenarios and suites that make them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+import attrs
+import numpy as np
+
+from incentive_arena.errors import InputError
+from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, MAX_SEEDS
+from incentive_arena.protocol.parameters import parameter
+from incentive_arena.protocol.players import UserModel
+from incentive_arena.toolkit.arrays import Floats, are_index_features
+
+
+def _floats(values: Any) -> Floats:
+    return np.asarray(values, dtype=np.float64)
+
+
+@attrs.frozen(eq=False)
+class World:
+    """One seed's arms, as each side sees them and as they are."""
+
+    system_features: Floats = attrs.field(converter=_floats)
+    """(arms, d_v)"""
+    user_features: Floats = attrs.field(converter=_floats)
+    """(arms, d_x)"""
+    means: Floats = attrs.field(converter=_floats)
+    """(arms,): the true expected rewards."""
+
+    def __attrs_post_init__(self) -> None:
+        if self.means.ndim != 1 or not 2 <= self.means.size <= MAX_ARMS:
+            raise InputError(f"a world needs 2 to {MAX_ARMS:,} means, got shape {self.means.shape}")
+        if not np.isfinite(self.means).all():
+            raise InputError("a world's means must be finite")
+        for side, features in [("system", self.system_features), ("user", self.user_features)]:
+            if features.shape[:-1] != self.means.shape:
+                raise InputError(
+                    f"{side} features need one row for each of {self.means.size} arms, "
+                    f"got shape {features.shape}"
+                )
+            if are_index_features(features):
+                continue
+            if not 1 <= features.shape[1] <= MAX_DIM or not np.isfinite(features).all():
+                raise InputError(f"{side} features must be finite, in 1 to {MAX_DIM:,} dimensions")
+
+
+class FeatureMap(ABC):
+    """Makes the information gap: two views of the same arms."""
+
+    @abstractmethod
+    def views(self, arms: Floats, user_dim: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """The system's features and the user's, from the arms' raw attributes (arms, d)."""
+
+
+@attrs.frozen(kw_only=True)
+class Scenario(ABC):
+    """Fixes the arms, the user model, the noise and the horizon."""
+
+    user: UserModel = attrs.field(metadata={"help": "The user model."})
+    horizon: int = parameter(10_000, "Rounds in a run.", at_least=1, at_most=MAX_HORIZON)
+    rewards: str = parameter(
+        "gaussian", "gaussian (mean plus noise) or clicks (0 or 1).", choices=("gaussian", "clicks")
+    )
+    noise: float = parameter(0.1, "Standard deviation of Gaussian rewards.", at_least=0)
+    offered: int = parameter(0, "Arms on offer, drawn anew each round; 0 offers all.", at_least=0)
+    description: str = ""
+
+    @abstractmethod
+    def world(self, rng: np.random.Generator) -> World:
+        """Draw one seed's world. Every seed's must have the same shapes."""
+
+    def prepare(self) -> Self:
+        """Read any files. This is called once per command, and workers get what it returns."""
+        return self
+
+    def notes(self) -> tuple[str, ...]:
+        """What a reader of the results should know about the prepared scenario's data."""
+        return ()
+
+    @property
+    def noise_scale(self) -> float:
+        """The sub-Gaussian scale of a reward; for a number in [0, 1] that is one half."""
+        return 0.5 if self.rewards == "clicks" else self.noise
+
+
+@attrs.frozen
+class Suite:
+    """A versioned set of scenarios, each given as `name` or `name:key=value,...`."""
+
+    scenarios: Sequence[str]
+    version: int = parameter(1, "Raised whenever any of its worlds changes.", at_least=1)
+    seeds: int = parameter(32, "Seeds played by default.", at_least=1, at_most=MAX_SEEDS)
+    description: str = ""

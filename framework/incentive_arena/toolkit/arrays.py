@@ -1,0 +1,62 @@
+"""Indexing by arm, and index features that take no room."""
+
+import functools
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+PerRun: TypeAlias = Any
+"""A number in one run, or an array of shape (runs,) in a batch."""
+
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+
+def read_only(array: _Array) -> _Array:
+    array.setflags(write=False)
+    return array
+
+
+@functools.lru_cache(maxsize=16)
+def every_run(runs: int) -> Ints:
+    return read_only(np.arange(runs))
+
+
+def pick(values: NDArray[Any], arm: PerRun) -> PerRun:
+    """`values[arm]`, for each run's own arm in a batch.
+
+    Shapes: (arms, ...) and () give (...); (runs, arms, ...) and (runs,) give (runs, ...).
+    """
+    if isinstance(arm, np.ndarray) and arm.ndim:
+        return values[every_run(len(values)), arm]
+    return values[arm]
+
+
+def index_features(arms: int) -> Floats:
+    """The identity matrix, as a read-only view of 2 x arms numbers."""
+    spike = np.zeros(2 * arms - 1)
+    spike[arms - 1] = 1.0
+    return np.lib.stride_tricks.sliding_window_view(spike, arms)[::-1]
+
+
+def are_index_features(features: Floats) -> bool:
+    """Whether `features` came from `index_features`, found without reading all of it."""
+    arms, dim = features.shape[-2:]
+    # Opposite strides make every diagonal constant, so the first row and column tell the rest.
+    if arms != dim or features.strides[-2] != -features.strides[-1]:
+        return False
+    first = np.arange(arms) == 0
+    return bool((features[..., 0, :] == first).all() and (features[..., 0] == first).all())
+
+
+def lowest(values: Floats) -> Any:
+    """The minimum, or NaN if there is one. On small arrays this is far quicker than `min`."""
+    return values.item(values.argmin())
+
+
+def highest(values: Floats) -> Any:
+    """The maximum, or NaN if there is one."""
+    return values.item(values.argmax())
