@@ -1,0 +1,1 @@
+"""Turns names into configured instances, from whichever plugins provide them."""

@@ -1,0 +1,100 @@
+"""Imports plugins one by one, so that a broken one costs nothing but itself."""
+
+import contextlib
+import importlib.machinery
+import importlib.metadata
+import importlib.util
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import attrs
+import pluggy
+
+from incentive_arena import hookspecs
+from incentive_arena.errors import InputError, unknown
+from incentive_arena.files import file_digest
+from incentive_arena.registry.kinds import KINDS, Kind
+
+DISTRIBUTION = "incentive-arena"
+FILE_MODULE = "arena_plugin_"
+NAME = re.compile(r"\w[\w.+-]*")
+"""What may be registered: the other marks have a meaning in `provider/name:key=value,...`."""
+
+
+@attrs.frozen
+class Provider:
+    """Where a name came from: a distribution, or a file named by the caller."""
+
+    name: str
+    version: str | None = None
+    module: str | None = None
+    file: Path | None = None
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}" if self.version else self.name
+
+
+def installed_plugins(*, third_party: bool) -> Iterator[tuple[Provider, Callable[[], object]]]:
+    """Each entry point's provider and loader, in an order that ignores how they were installed."""
+    if third_party:
+        points = importlib.metadata.entry_points(group=hookspecs.PROJECT)
+    else:
+        own = importlib.metadata.distribution(DISTRIBUTION)
+        points = own.entry_points.select(group=hookspecs.PROJECT)
+    named = [(point.dist.metadata, point) for point in points if point.dist]
+    for about, point in sorted(named, key=lambda pair: (pair[0]["Name"], pair[1].name)):
+        yield Provider(about["Name"], about["Version"], point.value.split(":")[0]), point.load
+
+
+def file_provider(path: Path) -> Provider:
+    # Named by content: an edited file is a new module, and a moved one is the same.
+    return Provider(path.name, None, FILE_MODULE + file_digest(path)[:16], path.resolve())
+
+
+def import_file(name: str, path: Path) -> ModuleType:
+    """Import a file under `name`, with the modules beside it importable."""
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
+    module.__file__ = str(path)
+    sys.modules[name] = module
+    # Compiled here, since cached bytecode misses an edit made within the same second.
+    exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
+    return module
+
+
+def contributions(load: Callable[[], object]) -> list[tuple[Kind[Any], str, object]]:
+    """All that one plugin registers. Raises if any of it is wrong."""
+    manager = pluggy.PluginManager(hookspecs.PROJECT)
+    manager.add_hookspecs(hookspecs)
+    hooks = {kind.hook: kind for kind in KINDS}
+    found: list[tuple[Kind[Any], str, object]] = []
+    with contextlib.redirect_stdout(sys.stderr):  # standard output is for results
+        plugin = load()
+        manager.register(plugin)
+        for caller in manager.get_hookcallers(plugin) or []:
+            if caller.name not in hooks:
+                raise unknown("hook", caller.name, hooks)
+            for mapping in caller():
+                found += _checked(hooks[caller.name], mapping)
+    if not found:
+        raise InputError("it contributes nothing; mark a hook with @hookimpl and return a mapping")
+    return found
+
+
+def _checked(kind: Kind[Any], mapping: object) -> Iterator[tuple[Kind[Any], str, object]]:
+    if not isinstance(mapping, Mapping):
+        raise InputError(f"{kind.hook} must return a mapping, got {type(mapping).__name__}")
+    for name, thing in mapping.items():
+        if not (isinstance(name, str) and NAME.fullmatch(name)):
+            raise InputError(f"{kind.hook}: {name!r} is no name; use letters, digits and - _ . +")
+        if not isinstance(thing, kind.base):
+            got = f"the class {thing.__name__}" if isinstance(thing, type) else type(thing).__name__
+            raise InputError(
+                f"{kind.hook}: {name!r} must be a {kind.base.__name__} instance, got {got}"
+            )
+        yield kind, name, thing

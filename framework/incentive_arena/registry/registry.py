@@ -1,0 +1,199 @@
+"""What is registered, and what a typed name means."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import attrs
+
+from incentive_arena.errors import ArenaWarning, InputError, explain, unknown
+from incentive_arena.protocol.parameters import parameter_fields
+from incentive_arena.registry import loading
+from incentive_arena.registry.kinds import SCENARIO, SUITE, Kind, part_kind
+from incentive_arena.registry.loading import Provider
+from incentive_arena.registry.specs import (
+    Plain,
+    format_spec,
+    parse_spec,
+    parse_value,
+    plain,
+    without_folders,
+)
+from incentive_arena.registry.suite_files import read_suite_file
+
+_Thing = TypeVar("_Thing")
+StrPath = str | os.PathLike[str]
+
+
+@attrs.frozen(eq=False)
+class Named(Generic[_Thing]):
+    """A configured instance and how to speak of it."""
+
+    name: str
+    instance: _Thing
+    provider: Provider | None
+    spec: str | None
+    """Text that makes it again from plugins alone; None if only a script can."""
+
+
+class Registry:
+    def __init__(self) -> None:
+        self._entries: list[tuple[Kind[Any], Named[Any]]] = []
+        self._files: list[Provider] = []
+        self.broken: list[tuple[Provider, str]] = []
+        """The plugins that could not be loaded, and why."""
+
+    @classmethod
+    def load(cls, files: "Plugins" = (), *, third_party: bool = True) -> "Registry":
+        """The installed plugins, then the given Python and TOML files."""
+        if isinstance(files, Registry):
+            return files
+        registry = cls()
+        for provider, load in loading.installed_plugins(third_party=third_party):
+            registry._add(provider, load)
+        paths = [files] if isinstance(files, str | os.PathLike) else files
+        # Suite files go last, as they may build on what the others register.
+        for path in sorted(map(Path, paths), key=lambda path: path.suffix == ".toml"):
+            registry.add_file(path)
+        return registry
+
+    def add_file(self, path: Path) -> Provider:
+        provider = loading.file_provider(path)
+        if known := next((p for p in self._files if p.module == provider.module), None):
+            return known
+        if any(known.name == provider.name for known in self._files):
+            provider = attrs.evolve(
+                provider, name=f"{path.stem}-{len(self._files) + 1}{path.suffix}"
+            )
+        self._files.append(provider)
+        if path.suffix == ".toml":
+            self._add_suite_file(path, provider)
+        else:
+            self._add(provider, lambda: loading.import_file(str(provider.module), path.resolve()))
+        return provider
+
+    def entries(self, kind: Kind[_Thing]) -> list[Named[_Thing]]:
+        """Everything of a kind, named `provider/name` where the bare name is claimed twice."""
+        entries = self._of(kind)
+        names = [entry.name for entry in entries]
+        return [
+            attrs.evolve(entry, name=_qualified(entry)) if names.count(entry.name) > 1 else entry
+            for entry in entries
+        ]
+
+    def resolve(self, kind: Kind[_Thing], spec: str) -> Named[_Thing]:
+        """What `[provider/]name[:key=value,...]` means."""
+        name, settings = parse_spec(spec)
+        entry = self._find(kind, name)
+        try:
+            instance = self.configure(entry.instance, settings)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        public = {key: without_folders(value) for key, value in settings.items()}
+        base, inherited = parse_spec(entry.spec or name)
+        kept = {k: v for k, v in inherited.items() if k.split(".")[0] not in public}
+        label = spec if public == settings else format_spec(name, public)
+        return Named(label, instance, entry.provider, format_spec(base, kept | public))
+
+    def adopt(self, kind: Kind[_Thing], instance: _Thing) -> Named[_Thing]:
+        """Name an instance from a script: by its spec, if plugins alone can make it."""
+        if not isinstance(instance, kind.base):
+            got = f"the class {instance.__name__}" if isinstance(instance, type) else repr(instance)
+            raise InputError(
+                f"a {kind.noun} is a name or a {kind.base.__name__} instance, got {got}"
+            )
+        values = self.parameters(instance)
+        for entry in self.entries(kind):
+            if type(entry.instance) is type(instance):
+                defaults = self.parameters(entry.instance)
+                changed = {k: v for k, v in values.items() if (k, v) not in defaults.items()}
+                spec = format_spec(entry.name, changed)
+                return Named(spec, instance, entry.provider, spec)
+        return Named(format_spec(type(instance).__name__, values), instance, None, None)
+
+    def configure(self, instance: _Thing, settings: Mapping[str, str]) -> _Thing:
+        """A copy with parameters set from text. `user.temperature` reaches into a part."""
+        fields = parameter_fields(instance)
+        changes: dict[str, Any] = {}
+        for head in dict.fromkeys(key.split(".")[0] for key in settings):
+            if head not in fields:
+                raise unknown("parameter", head, fields)
+            inner = {k[len(head) + 1 :]: v for k, v in settings.items() if k.startswith(f"{head}.")}
+            value = getattr(instance, head)
+            if kind := part_kind(value):
+                part = self.resolve(kind, settings[head]).instance if head in settings else value
+                changes[fields[head].alias or head] = self.configure(part, inner)
+            elif inner:
+                raise InputError(f"{head} has no parameters of its own")
+            else:
+                changes[fields[head].alias or head] = parse_value(
+                    instance, fields[head], settings[head]
+                )
+        try:
+            return attrs.evolve(instance, **changes) if changes else instance  # type: ignore[misc]
+        except Exception as error:  # a plugin's own validator may raise anything
+            raise InputError(explain(error)) from None
+
+    def parameters(self, instance: object) -> dict[str, Plain]:
+        """Every parameter as a plain value, those of its parts included, and no local folders."""
+        values: dict[str, Any] = {}
+        for name in parameter_fields(instance):
+            value = getattr(instance, name)
+            if kind := part_kind(value):
+                same = (e.name for e in self._of(kind) if type(e.instance) is type(value))
+                values[name] = next(same, type(value).__name__)
+                values |= {f"{name}.{key}": v for key, v in self.parameters(value).items()}
+            else:
+                values[name] = plain(value)
+        return values
+
+    def _of(self, kind: Kind[_Thing]) -> list[Named[_Thing]]:
+        return [entry for its_kind, entry in self._entries if its_kind is kind]
+
+    def _find(self, kind: Kind[_Thing], name: str) -> Named[_Thing]:
+        claims = [entry for entry in self._of(kind) if name in (entry.name, _qualified(entry))]
+        if len(claims) > 1:
+            providers = " and ".join(str(claim.provider) for claim in claims)
+            options = " or ".join(map(_qualified, claims))
+            raise InputError(f"{kind.noun} {name!r} is claimed by {providers}; say {options}")
+        if not claims:
+            error = unknown(kind.noun, name, [entry.name for entry in self.entries(kind)])
+            skipped = "".join(f" (plugin {provider} was skipped)" for provider, _ in self.broken)
+            raise InputError(f"{error}{skipped}")
+        return claims[0]
+
+    def _add(self, provider: Provider, load: Callable[[], object]) -> None:
+        """Register all that a plugin offers, or else none of it, with a warning."""
+        try:
+            found = loading.contributions(load)
+        except (Exception, SystemExit) as error:
+            self.broken.append((provider, fault := explain(error)))
+            warnings.warn(f"plugin {provider} was skipped: {fault}", ArenaWarning, stacklevel=3)
+            return
+        self._entries += [(kind, Named(name, thing, provider, name)) for kind, name, thing in found]
+
+    def _add_suite_file(self, path: Path, provider: Provider) -> None:
+        suite_name, suite, recipes = read_suite_file(path)
+        for name, recipe in recipes.items():
+            try:
+                if any(entry.name == name for entry in self._of(SCENARIO)):
+                    raise InputError("a scenario of that name is registered already")
+                base = self.resolve(SCENARIO, recipe.base)
+                settings = recipe.settings_for(base.instance, path.absolute().parent)
+                base_name, inherited = parse_spec(recipe.base)
+                made = self.resolve(SCENARIO, format_spec(base_name, inherited | settings))
+            except InputError as error:
+                raise InputError(f"{path}: scenarios.{name}: {error}") from None
+            instance = attrs.evolve(made.instance, description=recipe.description)
+            self._entries.append((SCENARIO, attrs.evolve(made, name=name, instance=instance)))
+        self._entries.append((SUITE, Named(suite_name, suite, provider, None)))
+
+
+Plugins: TypeAlias = StrPath | Iterable[StrPath] | Registry
+"""Files to load beside the installed plugins, or a registry that has loaded them."""
+
+
+def _qualified(entry: Named[Any]) -> str:
+    return f"{entry.provider.name}/{entry.name}" if entry.provider else entry.name

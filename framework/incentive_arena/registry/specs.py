@@ -1,0 +1,117 @@
+"""The text form of a configured thing: `name` or `name:key=value,key=value`."""
+
+import enum
+import math
+import re
+import types
+import typing
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+import attrs
+import numpy as np
+
+from incentive_arena.errors import InputError
+
+Plain = bool | int | float | str | None
+
+# A comma separates only before another key, so that a file name may contain one.
+_SEPARATOR = re.compile(r",\s*(?=[\w.-]+\s*=)")
+_BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
+
+
+def parse_spec(spec: str) -> tuple[str, dict[str, str]]:
+    name, _, rest = spec.partition(":")
+    settings: dict[str, str] = {}
+    for pair in _SEPARATOR.split(rest) if rest else ():
+        key, equals, value = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise InputError(f"{spec}: expected key=value after the colon, got {pair!r}")
+        if key in settings:
+            raise InputError(f"{spec}: {key} is given twice")
+        settings[key] = value
+    return name.strip(), settings
+
+
+def format_spec(name: str, settings: Mapping[str, object]) -> str:
+    pairs = (f"{k}={str(v).lower() if isinstance(v, bool) else v}" for k, v in settings.items())
+    return f"{name}:{','.join(pairs)}" if settings else name
+
+
+def without_folders(text: str) -> str:
+    """`text`, cut to the file's name if it is a path that says where things are on this machine."""
+    path = PureWindowsPath(text)  # reads both kinds of separator
+    if PurePosixPath(text).is_absolute() or path.drive or text[:1] == "~" or ".." in path.parts:
+        return path.name
+    return text
+
+
+def plain(value: object) -> Plain:
+    """A parameter's value as a results file can hold it."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, enum.Enum):
+        return value.name
+    if isinstance(value, Path):
+        return value.name
+    if isinstance(value, str):
+        return without_folders(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, tuple | list):
+        return str([plain(item) for item in value])
+    return f"<{type(value).__name__}>"
+
+
+def value_type(owner: object, field: "attrs.Attribute[Any]") -> tuple[Any, bool]:
+    """A field's type, from its annotation or else its value, and whether it may be None."""
+    current = getattr(owner, field.name)
+    try:
+        hint = typing.get_type_hints(type(owner)).get(field.name, field.type)
+    except NameError:
+        hint = field.type
+    is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+    options = typing.get_args(hint) if is_union else (hint,)
+    readable = [option for option in (Path, float, int, bool, str) if option in options]
+    return (readable[0] if readable else type(current)), type(None) in options
+
+
+def parse_value(owner: object, field: "attrs.Attribute[Any]", text: str) -> object:
+    kind, optional = value_type(owner, field)
+    if optional and text.lower() == "none":
+        return None
+    if issubclass(kind, Path):
+        return Path(text).expanduser().absolute()
+    if issubclass(kind, enum.Enum):
+        expected = f"one of {', '.join(kind.__members__)}"
+        value = kind.__members__.get(text)
+    elif kind is bool:
+        expected, value = "true or false", _BOOLEANS.get(text.lower())
+    elif issubclass(kind, float):
+        expected, value = "a finite number", _number(text)
+    elif kind is int:
+        expected, value = "a whole number", _whole_number(text)
+    elif kind is str or field.converter is not None:
+        return text
+    else:
+        raise InputError(f"{field.name} can be set only from Python, not as text")
+    if value is None:
+        raise InputError(f"{field.name} must be {expected}, got {text!r}")
+    return value
+
+
+def _number(text: str) -> float | None:
+    try:
+        return number if math.isfinite(number := float(text)) else None
+    except ValueError:
+        return None
+
+
+def _whole_number(text: str) -> int | None:
+    if text.isdecimal():
+        return int(text)
+    number = _number(text)  # such as 1e6
+    return int(number) if number is not None and number.is_integer() else None

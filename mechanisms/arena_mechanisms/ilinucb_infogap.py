@@ -1,0 +1,14 @@
+import attrs
+
+from arena_mechanisms.confidence import ConfidencePolicy
+from incentive_arena import Offer, Round, pick
+
+
+@attrs.define
+class ILinUCBInfoGap(ConfidencePolicy):
+    """Algorithm 1: pay enough for the optimistic arm to cover what the user might believe."""
+
+    def offer(self, round: Round) -> Offer:
+        alpha, means, widths = self.alpha(round.t), self.ridge.means, self.ridge.widths
+        arm = round.best(means + 2 * alpha * widths)  # Eq. 8
+        return Offer.single(arm, 4 * alpha * pick(widths, arm))  # Eq. 7

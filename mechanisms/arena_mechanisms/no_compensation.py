@@ -1,0 +1,13 @@
+import attrs
+
+from incentive_arena import CompensationPolicy, Offer, Round
+
+
+@attrs.define
+class NoCompensation(CompensationPolicy):
+    """Never pay: the myopic user is left alone."""
+
+    batched = True
+
+    def offer(self, round: Round) -> Offer:
+        return Offer.none()

@@ -1,0 +1,37 @@
+"""The built-in user models, feature maps, scenarios and suites."""
+
+from arena_worlds import feature_maps, standard, users
+from incentive_arena import FeatureMap, Scenario, Suite, UserModel, hookimpl
+
+
+@hookimpl
+def arena_user_models() -> dict[str, UserModel]:
+    return {
+        "myopic": users.Myopic(),
+        "logit": users.Logit(),
+        "forgetful": users.Forgetful(),
+        "biased": users.Biased(),
+        "money-scaled": users.MoneyScaled(),
+        "inflating": users.Inflating(),
+    }
+
+
+@hookimpl
+def arena_feature_maps() -> dict[str, FeatureMap]:
+    return {
+        "random-projection": feature_maps.RandomProjection(),
+        "indices": feature_maps.Indices(),
+        "useless-features": feature_maps.UselessFeatures(),
+        "private-attributes": feature_maps.PrivateAttributes(),
+        "identity": feature_maps.Identity(),
+    }
+
+
+@hookimpl
+def arena_scenarios() -> dict[str, Scenario]:
+    return {**standard.SCENARIOS}
+
+
+@hookimpl
+def arena_suites() -> dict[str, Suite]:
+    return standard.SUITES
