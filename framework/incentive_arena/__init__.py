@@ -1,0 +1,118 @@
+"""The test bench for incentivized exploration. Everything public is named here."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from incentive_arena.errors import ArenaWarning, InputError, RunError
+from incentive_arena.files import write_atomically
+from incentive_arena.hookspecs import Format, hookimpl
+from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, require_memory
+from incentive_arena.protocol.parameters import Search, parameter
+from incentive_arena.protocol.players import CompensationPolicy, UserModel
+from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting
+from incentive_arena.protocol.worlds import FeatureMap, Scenario, Suite, World
+from incentive_arena.toolkit.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    PerRun,
+    are_index_features,
+    index_features,
+    pick,
+)
+from incentive_arena.toolkit.ridge import Ridge
+from incentive_arena.toolkit.streams import Rng
+
+if TYPE_CHECKING:
+    from incentive_arena.api.compare import compare
+    from incentive_arena.api.trace import Trace, trace, worlds
+    from incentive_arena.api.tune import Tuned, tune
+    from incentive_arena.results.document import DETAILS, Results
+    from incentive_arena.results.records import (
+        TRACKS,
+        Curve,
+        Entry,
+        MechanismInfo,
+        Origin,
+        ScenarioInfo,
+        Setup,
+        Standing,
+    )
+
+# Imported on first use, since neither a plugin nor `arena --help` needs them.
+_LAZY = {
+    "api.compare": ["compare"],
+    "api.trace": ["Trace", "trace", "worlds"],
+    "api.tune": ["Tuned", "tune"],
+    "results.document": ["DETAILS", "Results"],
+    "results.records": [
+        "TRACKS",
+        "Curve",
+        "Entry",
+        "MechanismInfo",
+        "Origin",
+        "ScenarioInfo",
+        "Setup",
+        "Standing",
+    ],
+}
+
+__all__ = [
+    "DETAILS",
+    "MAX_ARMS",
+    "MAX_DIM",
+    "TRACKS",
+    "ArenaWarning",
+    "CompensationPolicy",
+    "Curve",
+    "Entry",
+    "FeatureMap",
+    "Floats",
+    "Format",
+    "InputError",
+    "Ints",
+    "Mask",
+    "MechanismInfo",
+    "Offer",
+    "Origin",
+    "Outcome",
+    "PerRun",
+    "Results",
+    "Ridge",
+    "Rng",
+    "Round",
+    "RunError",
+    "Scenario",
+    "ScenarioInfo",
+    "Search",
+    "Setting",
+    "Setup",
+    "Standing",
+    "Suite",
+    "Trace",
+    "Tuned",
+    "UserModel",
+    "World",
+    "are_index_features",
+    "compare",
+    "hookimpl",
+    "index_features",
+    "parameter",
+    "pick",
+    "require_memory",
+    "trace",
+    "tune",
+    "worlds",
+    "write_atomically",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _LAZY.items():
+            if name in names:
+                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

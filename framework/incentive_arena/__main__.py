@@ -1,0 +1,3 @@
+from incentive_arena.cli import main
+
+main(prog_name="arena")

@@ -1,0 +1,48 @@
+from incentive_arena.api.contest import Choice, Contest, named, runner
+from incentive_arena.protocol.players import CompensationPolicy
+from incentive_arena.protocol.worlds import Scenario
+from incentive_arena.registry.kinds import MECHANISM
+from incentive_arena.registry.registry import Plugins, Registry, StrPath
+from incentive_arena.results.document import Results
+
+
+def compare(
+    mechanisms: Choice[CompensationPolicy] = (),
+    *,
+    suite: StrPath | None = None,
+    scenarios: Choice[Scenario] = (),
+    seeds: int | None = None,
+    first_seed: int = 0,
+    horizon: int | None = None,
+    price: float = 1.0,
+    budget: float | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+    plugins: Plugins = (),
+    cache: bool = True,
+    progress: bool = False,
+) -> Results:
+    """Run mechanisms in the same worlds and rank them.
+
+    `mechanisms` and `scenarios` take names such as "ilinucb-infogap:width=0.1", instances, or a
+    mapping from labels to either. By default, every registered mechanism plays the standard suite.
+    The other arguments are the options of `arena compare`.
+
+    Bad input raises `InputError` before anything runs. A run that fails does not raise: see
+    `Results.failures`.
+    """
+    registry = Registry.load(plugins)
+    chosen = named(registry, MECHANISM, mechanisms) or registry.entries(MECHANISM)
+    with runner(jobs, scheduler, timeout, cache, progress) as workers:
+        contest = Contest.of(
+            registry,
+            suite=suite,
+            scenarios=scenarios,
+            seeds=seeds,
+            first_seed=first_seed,
+            horizon=horizon,
+            price=price,
+            budget=budget,
+        )
+        return contest.run(chosen, workers)

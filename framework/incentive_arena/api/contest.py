@@ -1,0 +1,151 @@
+"""Checks a caller's arguments and turns them into a plan, before anything runs."""
+
+import math
+import numbers
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import attrs
+
+from incentive_arena.errors import InputError
+from incentive_arena.protocol.limits import MAX_HORIZON, MAX_SEEDS, SCORING_SEEDS, require_memory
+from incentive_arena.protocol.players import CompensationPolicy
+from incentive_arena.protocol.worlds import Scenario
+from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE, Kind
+from incentive_arena.registry.registry import Named, Registry, StrPath
+from incentive_arena.results.assembly import assemble
+from incentive_arena.results.document import Results, checked_price
+from incentive_arena.results.records import Setup
+from incentive_arena.running.plan import Contestant, Match, Venue
+from incentive_arena.running.runner import Runner
+from incentive_arena.running.sources import Surveyor
+
+_Thing = TypeVar("_Thing")
+Choice: TypeAlias = str | _Thing | Iterable[str | _Thing] | Mapping[str, str | _Thing]
+"""One name or instance, several, or a mapping that labels them."""
+
+DEFAULT_SUITE = "standard"
+DEFAULT_SEEDS = 32
+_RECORD_BYTES = 2000
+
+
+@attrs.frozen
+class Contest:
+    """Scenarios, seeds and rules, ready for any mechanisms."""
+
+    registry: Registry
+    surveyor: Surveyor
+    setup: Setup
+    venues: Sequence[Venue]
+
+    @classmethod
+    def of(
+        cls,
+        registry: Registry,
+        *,
+        suite: StrPath | None = None,
+        scenarios: Choice[Scenario] = (),
+        seeds: int | None = None,
+        first_seed: int = 0,
+        horizon: int | None = None,
+        price: float = 1.0,
+        budget: float | None = None,
+    ) -> "Contest":
+        chosen = named(registry, SCENARIO, scenarios)
+        if chosen and suite is not None:
+            raise InputError("give a suite or scenarios, not both")
+        suite_name = suite_version = None
+        default_seeds = DEFAULT_SEEDS
+        if not chosen:
+            found = _suite(registry, os.fspath(DEFAULT_SUITE if suite is None else suite))
+            suite_name, suite_version = found.name, found.instance.version
+            default_seeds = found.instance.seeds
+            if not (chosen := named(registry, SCENARIO, found.instance.scenarios)):
+                raise InputError(f"the suite {suite_name} has no scenario")
+
+        count = whole("seeds", default_seeds if seeds is None else seeds, 1, MAX_SEEDS)
+        first = whole("the first seed", first_seed, 0, SCORING_SEEDS - count)
+        if horizon is not None:
+            horizon = whole("horizon", horizon, 1, MAX_HORIZON)
+            chosen = [
+                attrs.evolve(each, instance=attrs.evolve(each.instance, horizon=horizon))
+                for each in chosen
+            ]
+        if budget is not None and not 0 <= budget < math.inf:
+            raise InputError(f"budget must be a finite number, at least 0, got {budget}")
+        setup = Setup(
+            suite_name,
+            suite_version,
+            tuple(range(first, first + count)),
+            horizon,
+            None if budget is None else float(budget),
+            checked_price(price),
+        )
+        surveyor = Surveyor()
+        return cls(registry, surveyor, setup, [Venue.of(each, first, surveyor) for each in chosen])
+
+    def on_seeds(self, seeds: Iterable[int]) -> "Contest":
+        return attrs.evolve(self, setup=attrs.evolve(self.setup, seeds=tuple(seeds)))
+
+    def matches(self, mechanisms: Sequence[Named[CompensationPolicy]]) -> list[Match]:
+        runs = len(mechanisms) * len(self.venues) * len(self.setup.seeds)
+        require_memory(runs * _RECORD_BYTES, f"holding the results of {runs:,} runs")
+        contestants = [Contestant.of(mechanism, self.surveyor) for mechanism in mechanisms]
+        return [
+            Match(contestant, venue, self.setup.seeds, self.setup.budget)
+            for contestant in contestants
+            for venue in self.venues
+        ]
+
+    def run(self, mechanisms: Sequence[Named[CompensationPolicy]], runner: Runner) -> Results:
+        return assemble(self.setup, runner.run(self.matches(mechanisms)), self.registry)
+
+
+def named(registry: Registry, kind: Kind[_Thing], choice: Choice[_Thing]) -> list[Named[_Thing]]:
+    """What the caller chose, each under a name of its own. A name typed twice counts once."""
+
+    def one(item: Any) -> Named[_Thing]:
+        return registry.resolve(kind, item) if isinstance(item, str) else registry.adopt(kind, item)
+
+    if isinstance(choice, Mapping):
+        return [attrs.evolve(one(item), name=str(label)) for label, item in choice.items()]
+    items = (
+        list(choice) if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
+    )
+    chosen: dict[str, Named[_Thing]] = {}
+    for item in {item if isinstance(item, str) else id(item): item for item in items}.values():
+        found = one(item)
+        name = found.name if found.name not in chosen else f"{found.name} ({len(chosen) + 1})"
+        chosen[name] = attrs.evolve(found, name=name)
+    return list(chosen.values())
+
+
+def one_mechanism(
+    registry: Registry, choice: str | CompensationPolicy
+) -> Named[CompensationPolicy]:
+    return named(registry, MECHANISM, [choice])[0]
+
+
+def whole(what: str, value: object, least: int, most: int) -> int:
+    if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
+        raise InputError(f"{what} must be a whole number from {least:,} to {most:,}, got {value!r}")
+    return int(value)
+
+
+def runner(
+    jobs: int | None, scheduler: str | None, timeout: float | None, cache: bool, progress: bool
+) -> Runner:
+    if timeout is not None and not timeout > 0:
+        raise InputError(f"timeout must be above 0 seconds, got {timeout}")
+    if jobs is not None:
+        whole("jobs", jobs, 1, 1024)
+    return Runner(jobs=jobs, scheduler=scheduler, timeout=timeout, cache=cache, progress=progress)
+
+
+def _suite(registry: Registry, name: str) -> Named[Any]:
+    if not name.endswith(".toml"):
+        return registry.resolve(SUITE, name)
+    provider = registry.add_file(Path(name))
+    return next(entry for entry in registry.entries(SUITE) if entry.provider == provider)

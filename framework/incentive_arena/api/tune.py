@@ -1,0 +1,191 @@
+"""Searches a policy's declared parameter ranges, without being fooled by lucky seeds.
+
+The best of many settings on one set of seeds is partly the luckiest: rare lock-ins decide the mean,
+and a greedy setting may meet none. So every stage plays seeds that no earlier stage saw, the
+finalists are judged on many more seeds and on those alone, and the winner is reported on others.
+"""
+
+import itertools
+import math
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from incentive_arena.api.contest import Choice, Contest, runner, whole
+from incentive_arena.errors import InputError, RunError
+from incentive_arena.protocol.limits import SCORING_SEEDS
+from incentive_arena.protocol.parameters import Search, parameter_fields
+from incentive_arena.protocol.worlds import Scenario
+from incentive_arena.registry.kinds import MECHANISM
+from incentive_arena.registry.registry import Plugins, Registry, StrPath
+from incentive_arena.registry.specs import format_spec, parse_spec, value_type
+from incentive_arena.results import statistics
+from incentive_arena.results.document import Results
+from incentive_arena.running.runner import Runner
+from incentive_arena.toolkit.arrays import Floats
+
+DEFAULT_TRIALS = 120
+_SEARCH_SHARES = (0.25, 0.15, 0.15)
+_RACES = ((6, 0.25), (3, 0.2))  # settings that enter, and the share of the trials that they split
+_ELITE = 4
+_REPORT_TRIALS = 4
+
+
+@attrs.frozen
+class Tuned:
+    mechanism: str
+    """Ready for `compare`."""
+    results: Results
+    """Of the winner, on seeds that played no part in choosing it."""
+    settings_tried: int
+    runs: int
+    """The runs spent on choosing."""
+
+
+def tune(
+    mechanism: str,
+    *,
+    suite: StrPath | None = None,
+    scenarios: Choice[Scenario] = (),
+    trials: int = DEFAULT_TRIALS,
+    seeds: int | None = None,
+    horizon: int | None = None,
+    price: float = 1.0,
+    budget: float | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+    plugins: Plugins = (),
+    cache: bool = True,
+    progress: bool = False,
+    log: Callable[[str], object] = lambda line: None,
+) -> Tuned:
+    """Find good values for the parameters that have a `Search` range and that `mechanism` omits.
+
+    A trial plays one setting on `seeds` seeds of every scenario. The same call finds the same
+    answer, whatever the registered values are.
+    """
+    from scipy.stats import qmc
+
+    registry = Registry.load(plugins)
+    space = _Space.of(registry, mechanism)
+    whole("trials", trials, 24, 100_000)
+    with runner(jobs, scheduler, timeout, cache, progress) as workers:
+        contest = Contest.of(
+            registry,
+            suite=suite,
+            scenarios=scenarios,
+            seeds=seeds,
+            horizon=horizon,
+            price=price,
+            budget=budget,
+        )
+        judge = _Judge(contest, workers, log)
+        sampler = qmc.Halton(len(space.ranges), rng=0)
+        points: dict[str, Floats] = {}
+        ranked: list[str] = []
+        low, high = np.zeros(len(space.ranges)), np.ones(len(space.ranges))
+        for stage, share in enumerate(_SEARCH_SHARES):
+            elite = ranked[: min(_ELITE, int(share * trials) // 2)]
+            drawn = low + (high - low) * sampler.random(int(share * trials) - len(elite))
+            fresh = {space.spec(point): point for point in drawn}
+            points |= fresh
+            ranked = judge.rank([*elite, *fresh], trials_each=1)
+            # Close in on the leaders, with a margin so that the box can still move.
+            leaders = np.array([points[spec] for spec in ranked[:_ELITE]])
+            centre = np.average(leaders, axis=0, weights=np.arange(len(leaders), 0, -1))
+            reach = np.maximum(1.5 * leaders.std(axis=0), 0.2 / (stage + 1))
+            low, high = np.clip(centre - reach, 0, 1), np.clip(centre + reach, 0, 1)
+        judge.forget_runs()
+        for entrants, share in _RACES:
+            ranked = judge.rank(ranked[:entrants], int(share * trials) // entrants, pooled=True)
+        spent = judge.runs
+        return Tuned(ranked[0], judge.play(ranked[:1], _REPORT_TRIALS), len(points), spent)
+
+
+@attrs.frozen
+class _Space:
+    """Maps the unit cube to mechanism strings."""
+
+    name: str
+    fixed: dict[str, str]
+    ranges: dict[str, Search]
+    whole_numbers: set[str]
+
+    @classmethod
+    def of(cls, registry: Registry, mechanism: str) -> "_Space":
+        policy = registry.resolve(MECHANISM, mechanism).instance
+        name, fixed = parse_spec(mechanism)
+        fields = {k: f for k, f in parameter_fields(policy).items() if k not in fixed}
+        ranges = {k: f.metadata["search"] for k, f in fields.items() if f.metadata.get("search")}
+        if not ranges:
+            raise InputError(
+                f"{mechanism} has no parameter left to tune; "
+                "declare one with parameter(..., search=Search(low, high))"
+            )
+        return cls(
+            name, fixed, ranges, {k for k in ranges if value_type(policy, fields[k])[0] is int}
+        )
+
+    def spec(self, point: Floats) -> str:
+        settings: dict[str, object] = dict(self.fixed)
+        for (key, search), share in zip(self.ranges.items(), point.tolist(), strict=True):
+            low, high = search.low, search.high
+            value = low * (high / low) ** share if search.log else low + (high - low) * share
+            # Short enough to type, with extra digits only where the range is narrow.
+            digits = 3 + max(0, math.floor(math.log10(max(abs(low), abs(high)) / (high - low))))
+            value = min(max(float(f"{value:.{digits}g}"), low), high)
+            settings[key] = round(value) if key in self.whole_numbers else value
+        return format_spec(self.name, settings)
+
+
+class _Judge:
+    """Plays settings against each other, always on tuning seeds that have not been used yet."""
+
+    def __init__(self, contest: Contest, workers: Runner, log: Callable[[str], object]) -> None:
+        self._contest, self._workers, self._log = contest, workers, log
+        self._unused = itertools.count(SCORING_SEEDS)
+        self._played: list[Results] = []
+        self.runs = 0
+
+    def play(self, specs: list[str], trials_each: int) -> Results:
+        seeds = list(itertools.islice(self._unused, trials_each * len(self._contest.setup.seeds)))
+        mechanisms = [self._contest.registry.resolve(MECHANISM, spec) for spec in specs]
+        self.runs += len(specs) * len(seeds) * len(self._contest.venues)
+        return self._contest.on_seeds(seeds).run(mechanisms, self._workers)
+
+    def rank(self, specs: list[str], trials_each: int, *, pooled: bool = False) -> list[str]:
+        """The settings that did not fail, best first; if `pooled`, over the earlier races too."""
+        specs = list(dict.fromkeys(specs))
+        results = self.play(specs, trials_each)
+        self._played = [*self._played, results] if pooled else [results]
+        labels = {info.name: spec for info, spec in zip(results.mechanisms, specs, strict=True)}
+        failed = {entry.mechanism for entry in results.failures}
+        if len(failed) == len(specs):
+            first = results.failures[0]
+            raise RunError(f"{first.mechanism} failed in {first.scenario}, {first.error}")
+        scores = {spec: self._score(label) for label, spec in labels.items() if label not in failed}
+        ranked = sorted(scores, key=scores.__getitem__)
+        self._log(
+            f"{len(specs)} settings on {len(results.setup.seeds)} new seeds"
+            + (f", {len(failed)} failed" if failed else "")
+            + f": {ranked[0]} leads with {scores[ranked[0]]:.3g}"
+        )
+        return ranked
+
+    def forget_runs(self) -> None:
+        self._played = []
+
+    def _score(self, label: str) -> float:
+        price = self._contest.setup.price
+        costs = [
+            [
+                np.add(e.regret, np.multiply(price, e.compensation))
+                for e in r.entries
+                if e.mechanism == label
+            ]
+            for r in self._played
+        ]
+        baselines = [[scenario.random_regret for scenario in r.scenarios] for r in self._played]
+        return statistics.score(np.hstack(costs), np.hstack(baselines))

@@ -1,0 +1,73 @@
+"""The `arena` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from incentive_arena.cli import authoring, inspecting, running
+from incentive_arena.errors import ArenaWarning, InputError, RunError
+from incentive_arena.registry.kinds import COMMAND
+from incentive_arena.registry.loading import DISTRIBUTION
+from incentive_arena.registry.registry import Registry
+
+
+class _Arena(click.Group):
+    """Adds the commands that plugins register, and gives every error one line and an exit code."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        # Help loads no third-party code; `arena list` shows those plugins' commands.
+        self._add_registered(Registry.load(third_party=False))
+        return super().list_commands(ctx)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands:
+            self._add_registered(Registry.load(third_party=False))
+        if cmd_name not in self.commands:
+            registry = Registry.load()
+            if any(entry.name.endswith(f"/{cmd_name}") for entry in registry.entries(COMMAND)):
+                registry.resolve(COMMAND, cmd_name)  # raises, naming both claims
+            self._add_registered(registry)
+        return super().get_command(ctx, cmd_name)
+
+    def _add_registered(self, registry: Registry) -> None:
+        for entry in registry.entries(COMMAND):
+            self.commands.setdefault(entry.name, entry.instance)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", ArenaWarning)
+            warnings.showwarning = _show_warning
+            try:
+                return super().invoke(ctx)
+            except click.BadParameter as error:
+                _fail(error.format_message(), 2)
+            except InputError as error:
+                _fail(str(error), 2)
+            except RunError as error:
+                _fail(str(error), 1)
+            except KeyboardInterrupt:
+                _fail("interrupted; the same command resumes from the runs that were stored", 130)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"warning: {message}", err=True)
+
+
+def _fail(message: str, code: int) -> None:
+    click.echo(f"error: {message}", err=True)
+    sys.exit(code)
+
+
+@click.group(
+    cls=_Arena,
+    commands=[*running.COMMANDS, *authoring.COMMANDS, *inspecting.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name=DISTRIBUTION)
+def main() -> None:
+    """Compare payment rules for incentivized exploration, on regret and compensation.
+
+    A mechanism or scenario is NAME or NAME:key=value,key=value. `arena list` shows them all.
+    """

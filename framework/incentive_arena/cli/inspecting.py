@@ -1,0 +1,96 @@
+"""The commands that show what is there."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from incentive_arena.cli import options
+from incentive_arena.protocol.parameters import parameter_fields, summary
+from incentive_arena.registry.kinds import COMMAND, FORMAT, KINDS, SUITE, Kind
+from incentive_arena.registry.registry import Named, Registry
+from incentive_arena.registry.specs import format_spec
+
+
+@click.command("list")
+@options.plugins
+def list_registered(plugins: tuple[Path, ...]) -> None:
+    """Show what is registered, its parameters, and where it came from."""
+    registry = Registry.load(plugins)
+    for kind in KINDS:
+        click.secho(f"{kind.noun.capitalize()}s", bold=True, underline=True)
+        explained: dict[type, tuple[str, dict[str, Any]]] = {}
+        for entry in registry.entries(kind):
+            track = (
+                []
+                if not hasattr(entry.instance, "sees_user")
+                else ["no-gap track" if entry.instance.sees_user else "gap track"]
+            )
+            about = ", ".join([str(entry.provider), *track])
+            click.echo(f"  {click.style(entry.name, bold=True)}  ({about})")
+            for line in filter(None, _lines(registry, kind, entry, explained)):
+                click.echo(f"      {line}".rstrip())
+        click.echo()
+    if registry.broken:
+        click.secho("Broken plugins", bold=True, underline=True)
+    for provider, fault in registry.broken:
+        click.echo(f"  {provider}: {fault}")
+
+
+def _lines(
+    registry: Registry,
+    kind: Kind[Any],
+    entry: Named[Any],
+    explained: dict[type, tuple[str, dict[str, Any]]],
+) -> list[str]:
+    thing = entry.instance
+    if kind is FORMAT:
+        return []
+    if kind is COMMAND:
+        return [thing.get_short_help_str(90)]
+    if kind is SUITE:
+        contents = f"version {thing.version}, {thing.seeds} seeds: {' '.join(thing.scenarios)}"
+        return [thing.description, *click.wrap_text(contents, 94).splitlines()]
+    values = registry.parameters(thing)
+    first, defaults = explained.setdefault(type(thing), (entry.name, values))
+    if first != entry.name and values:  # a preset: its parameters have been explained above
+        changed = {k: v for k, v in values.items() if (k, v) not in defaults.items()}
+        return [summary(thing), f"= {format_spec(first, changed)}"]
+    fields = parameter_fields(thing)
+    settings = {name: format_spec("", {name: values[name]})[1:] for name in fields}
+    width = max(map(len, settings.values()), default=0)
+    helps = (
+        f"{settings[name]:{width}}  {f.metadata.get('help', '')}" for name, f in fields.items()
+    )
+    return [summary(thing), *helps]
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def store(context: click.Context) -> None:
+    """Show the stored runs, or clear them. ARENA_CACHE_DIR moves the store."""
+    if context.invoked_subcommand:
+        return
+    from tabulate import tabulate
+
+    from incentive_arena.running.store import Store
+
+    runs = Store()
+    rows = runs.contents()
+    size = runs.path.stat().st_size if rows else 0
+    click.echo(f"{runs.path}: {sum(row[2] for row in rows):,} runs, {size / 1e6:.1f} MB")
+    if rows:
+        click.echo(tabulate(rows, ["mechanism", "scenario", "runs"], disable_numparse=[0, 1]))
+
+
+@store.command()
+def clear() -> None:
+    """Delete every stored run."""
+    from incentive_arena.running.store import Store
+
+    runs = Store()
+    runs.clear()
+    click.echo(f"cleared {runs.path}")
+
+
+COMMANDS = [list_registered, store]

@@ -1,0 +1,128 @@
+"""The commands that play runs."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import incentive_arena as arena
+from incentive_arena.cli import options
+from incentive_arena.errors import InputError, unknown
+from incentive_arena.files import require_writable, write_atomically
+from incentive_arena.registry.kinds import FORMAT
+from incentive_arena.registry.registry import Registry
+
+
+@click.command(short_help="Run mechanisms in the same worlds and rank them.")
+@click.argument("mechanisms", nargs=-1, metavar="[MECHANISM]...")
+@options.contest
+@click.option("--first-seed", default=0, show_default=True, help="Seeds count up from this.")
+@options.workers
+@options.no_cache
+@click.option("--out", type=options.FILE, help="Also save the results file (JSON) here.")
+@click.option(
+    "--format",
+    metavar="NAME",
+    default="table",
+    help="table (the default), markdown, csv, json, latex or html.",
+)
+@click.option(
+    "--show",
+    metavar="DETAIL",
+    multiple=True,
+    help="Add scenarios, worst-tenth, refusals, overpayment, growth or all. Repeatable.",
+)
+@click.option("--plot", type=options.FILE, help="Save the curves and Pareto plot: PNG, SVG or PDF.")
+def compare(
+    plugins: tuple[Path, ...],
+    out: Path | None,
+    format: str,
+    show: tuple[str, ...],
+    plot: Path | None,
+    **arguments: Any,
+) -> None:
+    """Run mechanisms in the same worlds and rank them. With none named, all of them run."""
+    registry = Registry.load(plugins)
+    render = registry.resolve(FORMAT, format).instance
+    details = _details(show)
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"--plot needs a file ending in .png, .svg or .pdf, got {plot.name}")
+    for path in filter(None, (out, plot)):
+        require_writable(path)
+
+    results = arena.compare(plugins=registry, progress=sys.stderr.isatty(), **arguments)
+    for scenario in results.scenarios:
+        for note in scenario.notes:
+            click.echo(f"note: {scenario.name}: {note}", err=True)
+    for entry in results.failures:
+        click.echo(f"failed: {entry.mechanism} in {entry.scenario}, {entry.error}", err=True)
+    try:
+        click.echo(render(results, details), nl=False)
+    finally:  # a closed pipe must not cost the file, nor a full disk the table
+        if out:
+            results.save(out)
+    if plot:
+        write_atomically(
+            plot, registry.resolve(FORMAT, plot.suffix[1:].lower()).instance(results, details)
+        )
+    sys.exit(1 if results.failures else 0)
+
+
+def _details(show: tuple[str, ...]) -> tuple[str, ...]:
+    asked = [detail.strip() for option in show for detail in option.split(",")]
+    for detail in set(asked) - {*arena.DETAILS, "all"}:
+        raise unknown("detail", detail, [*arena.DETAILS, "all"])
+    return tuple(detail for detail in arena.DETAILS if detail in asked or "all" in asked)
+
+
+@click.command()
+@click.argument("mechanism")
+@click.option("--scenario", metavar="SCENARIO", default="paper", show_default=True)
+@click.option("--seed", default=0, show_default=True)
+@options.horizon
+@options.budget
+@options.plugins
+@click.option("--out", type=options.FILE, required=True, help="The .npz file to write.")
+def trace(out: Path, **arguments: Any) -> None:
+    """Save one run round by round: the very run that compare scores."""
+    require_writable(out)
+    run = arena.trace(**arguments)
+    run.save(out)
+    click.echo(
+        f"{out}: {len(run.arm):,} rounds, regret {run.regret.sum():,.6g}, "
+        f"compensation {run.payment.sum():,.6g}"
+    )
+
+
+@click.command(short_help="Search a mechanism's parameters on seeds that are never scored.")
+@click.argument("mechanism")
+@click.option(
+    "--trials",
+    default=120,
+    show_default=True,
+    help="The search budget. A trial plays one setting on --seeds seeds of every scenario.",
+)
+@options.contest
+@options.workers
+@options.no_cache
+def tune(**arguments: Any) -> None:
+    """Search a mechanism's parameters on seeds that are never scored.
+
+    Parameters given with MECHANISM stay fixed. The first line printed is ready for compare.
+    """
+    found = arena.tune(
+        progress=sys.stderr.isatty(), log=lambda line: click.echo(line, err=True), **arguments
+    )
+    click.echo(found.mechanism)
+    for entry in found.results.failures:
+        raise arena.RunError(f"on fresh seeds it failed in {entry.scenario}, {entry.error}")
+    (standing,) = found.results.ranking
+    spread = "" if standing.low is None else f" (95%: {standing.low:.3g} to {standing.high:.3g})"
+    click.echo(
+        f"score {standing.score:.3g}{spread} on {len(found.results.setup.seeds)} fresh seeds, "
+        f"after {found.settings_tried} settings and {found.runs:,} runs"
+    )
+
+
+COMMANDS = [compare, trace, tune]

@@ -1,0 +1,1 @@
+"""The results document, and the scores computed from it."""

@@ -1,0 +1,109 @@
+"""Puts finished matches together into a results document."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from incentive_arena.engine.ledger import TOTALS, RunRecord, checkpoints
+from incentive_arena.protocol.parameters import summary
+from incentive_arena.registry.loading import FILE_MODULE
+from incentive_arena.registry.registry import Named, Registry
+from incentive_arena.results.document import Results
+from incentive_arena.results.records import (
+    PER_SEED,
+    Curve,
+    Entry,
+    MechanismInfo,
+    Origin,
+    ScenarioInfo,
+    Setup,
+    Track,
+)
+from incentive_arena.running.fingerprint import Fingerprint
+from incentive_arena.running.plan import Contestant, Match
+from incentive_arena.toolkit.arrays import Floats
+
+_FOLDERS = re.compile(r"""(?<![\w.:/])(?:[A-Za-z]:|~)?[/\\]+(?:[^/\\\s'"][^/\\'"]*[/\\]+)+""")
+
+
+def assemble(
+    setup: Setup, verdicts: Mapping[Match, list[RunRecord] | str], registry: Registry
+) -> Results:
+    def described(named: Named[Any], fingerprint: Fingerprint) -> dict[str, Any]:
+        return {
+            "name": named.name,
+            "spec": named.spec,
+            "description": summary(named.instance),
+            "parameters": registry.parameters(named.instance),
+            "origin": _origin(named, fingerprint),
+        }
+
+    baselines = {
+        match.venue: tuple(run.totals[TOTALS.index("random_regret")].item() for run in runs)
+        for match, runs in verdicts.items()
+        if not isinstance(runs, str)
+    }
+    mechanisms = (
+        MechanismInfo(track=_track(each), **described(each.mechanism, each.fingerprint))
+        for each in dict.fromkeys(match.contestant for match in verdicts)
+    )
+    scenarios = (
+        ScenarioInfo(
+            notes=tuple(venue.scenario.instance.notes()),
+            checkpoints=tuple(checkpoints(venue.scenario.instance.horizon).tolist()),
+            random_regret=baselines.get(venue, ()),
+            **described(venue.scenario, venue.fingerprint),
+        )
+        for venue in dict.fromkeys(match.venue for match in verdicts)
+    )
+    entries = (_entry(match, verdict) for match, verdict in verdicts.items())
+    return Results(setup, tuple(mechanisms), tuple(scenarios), tuple(entries))
+
+
+def _track(contestant: Contestant) -> Track:
+    return "no-gap" if contestant.mechanism.instance.sees_user else "gap"
+
+
+def _origin(named: Named[Any], fingerprint: Fingerprint) -> Origin:
+    provider, code = named.provider, fingerprint.code
+    sources = code.sources if code else ()
+    return Origin(
+        distribution=provider.name if provider else None,
+        version=provider.version if provider else None,
+        sources={
+            s.root.name if s.name.startswith(FILE_MODULE) else s.name: s.digest for s in sources
+        },
+        libraries=code.versions if code else {},
+        data={name: digest for name, (_, digest) in fingerprint.files.items()},
+    )
+
+
+def _entry(match: Match, verdict: list[RunRecord] | str) -> Entry:
+    mechanism, scenario = match.contestant.mechanism.name, match.venue.scenario.name
+    track, seeds = _track(match.contestant), tuple(match.seeds)
+    if isinstance(verdict, str):
+        return Entry(mechanism, scenario, track, "failed", _FOLDERS.sub("", verdict)[:500], seeds)
+    totals = dict(zip(TOTALS, np.array([run.totals for run in verdict]).T, strict=True))
+    for count in ("paid_rounds", "refusals"):
+        totals[count] = totals[count].astype(np.int64)
+    per_seed: dict[str, Any] = {name: tuple(totals[name].tolist()) for name in PER_SEED}
+    curves = np.array([run.curves for run in verdict])
+    return Entry(
+        mechanism,
+        scenario,
+        track,
+        "ok",
+        None,
+        seeds,
+        **per_seed,
+        regret_curve=_curve(curves[:, 0]),
+        compensation_curve=_curve(curves[:, 1]),
+    )
+
+
+def _curve(runs: Floats) -> Curve:
+    """From (seeds, checkpoints), to eight digits: more would only make the file larger."""
+    lines = runs.mean(axis=0), *np.quantile(runs, [0.1, 0.9], axis=0)
+    return Curve(*(tuple(float(f"{value:.8g}") for value in line.tolist()) for line in lines))

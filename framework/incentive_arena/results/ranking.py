@@ -1,0 +1,84 @@
+"""Turns entries into standings, one track at a time."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from incentive_arena.results import statistics
+from incentive_arena.results.records import TRACKS, Entry, ScenarioInfo, Standing
+from incentive_arena.toolkit.arrays import Floats
+
+
+def standings(
+    entries: Sequence[Entry], scenarios: Sequence[ScenarioInfo], price: float
+) -> tuple[Standing, ...]:
+    """Best first within each track. A mechanism that failed anywhere is left out."""
+    found = {(entry.mechanism, entry.scenario): entry for entry in entries}
+    # Sorted, so that not even rounding depends on the order in which things were named.
+    scenarios = sorted(scenarios, key=lambda scenario: scenario.name)
+    rows = [[found[name, s.name] for s in scenarios] for name in sorted({m for m, _ in found})]
+    complete = [row for row in rows if all(entry.status == "ok" for entry in row)]
+    by_track = ([row for row in complete if row[0].track == track] for track in TRACKS)
+    return tuple(s for rivals in by_track if rivals for s in _track(rivals, scenarios, price))
+
+
+def _track(rows: list[list[Entry]], scenarios: list[ScenarioInfo], price: float) -> list[Standing]:
+    def totals(name: str) -> Floats:
+        return np.array([[getattr(entry, name) for entry in row] for row in rows], dtype=float)
+
+    baseline = np.array([scenario.random_regret for scenario in scenarios])
+    regrets, payments = totals("regret"), totals("compensation")
+    costs = regrets + price * payments
+    scores = [statistics.score(cost, baseline) for cost in costs]
+    seeds = baseline.shape[1]
+    if seeds >= statistics.MIN_SEEDS:
+        different = statistics.distinguishable(costs, baseline)
+    else:
+        different = ~np.isclose(scores, np.array(scores)[:, None], rtol=1e-9, atol=0)
+    points = np.column_stack([regrets.mean(axis=(1, 2)), payments.mean(axis=(1, 2))])
+    refusals, overpayments = totals("refusals"), totals("overpayment")
+
+    order = sorted(range(len(rows)), key=lambda i: (float(f"{scores[i]:.9g}"), i))
+    table, leader, rank = [], order[0], 1
+    for place, i in enumerate(order, start=1):
+        if different[leader, i]:
+            leader, rank = i, place
+        row, cost = rows[i], costs[i]
+        low, high = statistics.interval(cost, baseline) or (None, None)
+        worst = np.sort(cost, axis=1)[:, -math.ceil(seeds / 10) :]
+        dominated = (points <= points[i]).all(axis=1) & (points < points[i]).any(axis=1)
+        ratios = statistics.ratios(cost, baseline).tolist()
+        table.append(
+            Standing(
+                mechanism=row[0].mechanism,
+                track=row[0].track,
+                rank=rank,
+                score=scores[i],
+                low=low,
+                high=high,
+                regret=float(points[i, 0]),
+                compensation=float(points[i, 1]),
+                pareto=not dominated.any(),
+                tied_with=tuple(
+                    rows[j][0].mechanism for j in order if j != i and not different[i, j]
+                ),
+                worst_tenth=statistics.score(worst, baseline),
+                refusals=float(refusals[i].mean()),
+                overpayment=float(overpayments[i].mean()),
+                regret_growth=_growth(scenarios, [e.regret_curve.mean for e in row]),
+                compensation_growth=_growth(scenarios, [e.compensation_curve.mean for e in row]),
+                by_scenario={s.name: ratio for s, ratio in zip(scenarios, ratios, strict=True)},
+            )
+        )
+    return table
+
+
+def _growth(scenarios: list[ScenarioInfo], curves: list[tuple[float, ...]]) -> float | None:
+    """The mean exponent over the scenarios in which the curve has one."""
+    each = (
+        statistics.growth(np.array(scenario.checkpoints), np.array(curve))
+        for scenario, curve in zip(scenarios, curves, strict=True)
+    )
+    exponents = [exponent for exponent in each if exponent is not None]
+    return sum(exponents) / len(exponents) if exponents else None

@@ -1,0 +1,118 @@
+"""Reads a results file strictly, since it may come from anyone."""
+
+import json
+import math
+from collections import Counter
+from typing import Any
+
+import attrs
+
+from incentive_arena.errors import InputError
+from incentive_arena.registry.specs import Plain
+from incentive_arena.results.records import (
+    PER_SEED,
+    Entry,
+    MechanismInfo,
+    ScenarioInfo,
+    Setup,
+    Standing,
+)
+
+FORMAT_VERSION = 1
+
+
+@attrs.frozen
+class ResultsFile:
+    setup: Setup
+    ranking: tuple[Standing, ...]
+    mechanisms: tuple[MechanismInfo, ...]
+    scenarios: tuple[ScenarioInfo, ...]
+    results: tuple[Entry, ...]
+
+
+def structured(text: str) -> ResultsFile:
+    import cattrs
+
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"not a results file: invalid JSON ({error})") from None
+    version = document.get("format_version") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise InputError("not a results file: it has no format_version")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"format_version {version} is newer than the {FORMAT_VERSION} that this release reads; "
+            "upgrade incentive-arena"
+        )
+    # cattrs would coerce "3" to 3 and 3 to "3". Here a wrong type is a malformed file.
+    converter = cattrs.Converter()
+    for kind in (str, int, float, bool):
+        converter.register_structure_hook(kind, _exactly)
+    converter.register_structure_hook_func(lambda kind: kind == Plain, _exactly)
+    try:
+        file = converter.structure(document, ResultsFile)
+    except cattrs.BaseValidationError as error:
+        raise InputError(f"malformed results: {cattrs.transform_error(error)[0]}") from None
+    _require_consistent(file)
+    return file
+
+
+def _exactly(value: Any, kind: Any) -> Any:
+    if kind is float and type(value) is int and abs(value) < 1e300:
+        return float(value)
+    wrong = not isinstance(value, kind) or (kind is int and isinstance(value, bool))
+    if wrong or (isinstance(value, float) and not math.isfinite(value)):
+        raise ValueError(value)
+    if isinstance(value, str):
+        value.encode()  # JSON can spell half a surrogate pair, which no output can hold
+    return value
+
+
+def _require_consistent(file: ResultsFile) -> None:
+    setup = file.setup
+    tracks = {mechanism.name: mechanism.track for mechanism in file.mechanisms}
+    scenarios = {scenario.name: scenario for scenario in file.scenarios}
+    _require(bool(tracks and scenarios and setup.seeds), "it has no mechanism, scenario or seed")
+    _require(len(tracks) == len(file.mechanisms), "two mechanisms share a name")
+    _require(len(scenarios) == len(file.scenarios), "two scenarios share a name")
+    _require(len(set(setup.seeds)) == len(setup.seeds), "a seed is repeated")
+    _require(
+        _sane((setup.price, setup.budget or 0, *setup.seeds)), "a number in setup is out of range"
+    )
+    for scenario in file.scenarios:
+        marks = list(scenario.checkpoints)
+        rising = bool(marks) and marks == sorted(set(marks)) and marks[0] > 0 and _sane(marks)
+        _require(rising, f"the checkpoints of {scenario.name} must rise from 1")
+        _require(_sane(scenario.random_regret), f"random_regret of {scenario.name} is out of range")
+
+    counts = Counter((entry.mechanism, entry.scenario) for entry in file.results)
+    for pair in sorted({(m, s) for m in tracks for s in scenarios} | counts.keys()):
+        _require(
+            pair[0] in tracks and pair[1] in scenarios, f"{' in '.join(pair)} is not described"
+        )
+        _require(counts[pair] == 1, f"{' in '.join(pair)} has {counts[pair]} entries, not 1")
+    for entry in file.results:
+        where, scenario = f"{entry.mechanism} in {entry.scenario}", scenarios[entry.scenario]
+        _require(entry.track == tracks[entry.mechanism], f"{where} is on another track")
+        _require(entry.seeds == setup.seeds, f"{where} has other seeds than the setup")
+        if entry.status != "ok":
+            continue
+        totals = {name: getattr(entry, name) for name in PER_SEED}
+        for name, values in (totals | {"random_regret": scenario.random_regret}).items():
+            whole = len(values) == len(setup.seeds) and _sane(values)
+            _require(whole, f"{name} of {where} needs one number, at least 0, for each seed")
+        for curve in (entry.regret_curve, entry.compensation_curve):
+            for values in (curve.mean, curve.low, curve.high):
+                whole = len(values) == len(scenario.checkpoints) and _sane(values)
+                _require(whole, f"the curves of {where} need one number for each checkpoint")
+            _require(list(curve.mean) == sorted(curve.mean), f"a curve of {where} falls")
+
+
+def _sane(values: Any) -> bool:
+    return all(0 <= value < 1e100 for value in values)
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise InputError(f"malformed results: {otherwise}")

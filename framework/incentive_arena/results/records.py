@@ -1,0 +1,120 @@
+"""The parts of a results document. docs/results-format.md describes each field."""
+
+from typing import Literal
+
+import attrs
+
+from incentive_arena.registry.specs import Plain
+
+Track = Literal["gap", "no-gap"]
+TRACKS: tuple[Track, ...] = ("gap", "no-gap")
+
+
+@attrs.frozen
+class Setup:
+    """What every entry of a document has in common."""
+
+    suite: str | None
+    suite_version: int | None
+    seeds: tuple[int, ...]
+    horizon: int | None
+    """The number of rounds that replaced each scenario's own, if any did."""
+    budget: float | None
+    price: float
+
+
+@attrs.frozen
+class Origin:
+    """The code and data behind a mechanism or a scenario."""
+
+    distribution: str | None
+    """Or the name of a `--plugin` file; None for an instance from a script."""
+    version: str | None
+    sources: dict[str, str]
+    """SHA-256 of the source of each package involved."""
+    libraries: dict[str, str]
+    data: dict[str, str]
+    """SHA-256 of each data file, by the parameter that names it."""
+
+
+@attrs.frozen
+class MechanismInfo:
+    name: str
+    spec: str | None
+    """Text that makes it again; None if only a script can."""
+    track: Track
+    description: str
+    parameters: dict[str, Plain]
+    origin: Origin
+
+
+@attrs.frozen
+class ScenarioInfo:
+    name: str
+    spec: str | None
+    description: str
+    parameters: dict[str, Plain]
+    origin: Origin
+    notes: tuple[str, ...]
+    checkpoints: tuple[int, ...]
+    """Rounds played at each point of a curve. The last is the horizon."""
+    random_regret: tuple[float, ...]
+    """For each seed, the expected regret of choosing uniformly. Empty if nothing ran."""
+
+
+@attrs.frozen
+class Curve:
+    """A cumulative total at each checkpoint: the mean over seeds, and 10th and 90th centiles."""
+
+    mean: tuple[float, ...] = ()
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+
+
+@attrs.frozen
+class Entry:
+    """One mechanism in one scenario: totals, one for each seed. They are empty if it failed."""
+
+    mechanism: str
+    scenario: str
+    track: Track
+    status: Literal["ok", "failed"]
+    error: str | None
+    seeds: tuple[int, ...]
+    regret: tuple[float, ...] = ()
+    compensation: tuple[float, ...] = ()
+    overpayment: tuple[float, ...] = ()
+    paid_rounds: tuple[int, ...] = ()
+    refusals: tuple[int, ...] = ()
+    regret_curve: Curve = Curve()
+    compensation_curve: Curve = Curve()
+
+
+PER_SEED = ("regret", "compensation", "overpayment", "paid_rounds", "refusals")
+
+
+@attrs.frozen
+class Standing:
+    """A mechanism's row on its track. Totals are means for a run, over all seeds and scenarios."""
+
+    mechanism: str
+    track: Track
+    rank: int
+    score: float
+    low: float | None
+    high: float | None
+    """The score's 95% interval; None with too few seeds."""
+    regret: float
+    compensation: float
+    pareto: bool
+    tied_with: tuple[str, ...]
+    """The mechanisms that these seeds cannot tell from this one."""
+    worst_tenth: float
+    """The score, had only the costliest tenth of each scenario's runs been played."""
+    refusals: float
+    overpayment: float
+    regret_growth: float | None
+    compensation_growth: float | None
+    """The exponent of the mean curve late in the run: 1 is linear. None if the curve is zero."""
+    by_scenario: dict[str, float]
+    """Mean cost over the mean regret of choosing at random."""

@@ -1,0 +1,112 @@
+"""The plan of runs: which mechanism meets which scenario, and in what batches."""
+
+import contextlib
+import hashlib
+import math
+import sys
+from collections.abc import Sequence
+
+import attrs
+
+from incentive_arena.engine.nature import draw_world
+from incentive_arena.errors import InputError, explain
+from incentive_arena.protocol.limits import require_memory
+from incentive_arena.protocol.players import CompensationPolicy
+from incentive_arena.protocol.worlds import Scenario
+from incentive_arena.registry.registry import Named
+from incentive_arena.running.fingerprint import Fingerprint, fingerprint
+from incentive_arena.running.sources import Surveyor
+from incentive_arena.toolkit.arrays import are_index_features
+
+# A batch is fastest while the arrays that every round touches stay in the processor's cache.
+_CACHE_BYTES = 16e6
+_BATCH_BYTES = 250e6
+_LARGEST_BATCH = 128
+_LARGEST_UNBATCHED = 32  # such runs share less, and smaller batches reach the store sooner
+
+
+@attrs.frozen(eq=False)
+class Contestant:
+    mechanism: Named[CompensationPolicy]
+    fingerprint: Fingerprint
+
+    @classmethod
+    def of(cls, mechanism: Named[CompensationPolicy], surveyor: Surveyor) -> "Contestant":
+        return cls(mechanism, fingerprint(mechanism, surveyor))
+
+
+@attrs.frozen(eq=False)
+class Venue:
+    """A prepared scenario, known to make a world and to fit in memory."""
+
+    scenario: Named[Scenario]
+    fingerprint: Fingerprint
+    run_bytes: float
+    hot_bytes: float
+
+    @classmethod
+    def of(cls, scenario: Named[Scenario], seed: int, surveyor: Surveyor) -> "Venue":
+        try:
+            with contextlib.redirect_stdout(sys.stderr):
+                scenario = attrs.evolve(scenario, instance=scenario.instance.prepare())
+                world = draw_world(scenario.instance, seed)
+        except (Exception, SystemExit) as error:
+            raise InputError(f"{scenario.name}: {explain(error)}") from error
+        arms = world.means.size
+        sides = [world.system_features, world.user_features]
+        dims = [0 if are_index_features(side) else side.shape[1] for side in sides]
+        # Each side's features are held three times, and its ridge's matrix twice while folding.
+        matrices = sum(3 * arms * d + 2 * (arms if arms <= 4 * d else d) ** 2 for d in dims)
+        run_bytes = 8 * (matrices + 100 * arms) + 400e3
+        require_memory(run_bytes, f"one run of {scenario.name}")
+        return cls(
+            scenario, fingerprint(scenario, surveyor), run_bytes, 8 * arms * (sum(dims) + 30)
+        )
+
+
+@attrs.frozen(eq=False)
+class Match:
+    """One mechanism in one scenario, on some seeds."""
+
+    contestant: Contestant
+    venue: Venue
+    seeds: Sequence[int]
+    budget: float | None
+
+    @property
+    def key(self) -> str | None:
+        """What its runs are stored under, or None if they may not be stored."""
+        digests = self.contestant.fingerprint.digest, self.venue.fingerprint.digest
+        if None in digests:
+            return None
+        return hashlib.sha256(repr((digests, self.budget)).encode()).hexdigest()
+
+    @property
+    def largest_batch(self) -> int:
+        most = _LARGEST_BATCH if self.contestant.mechanism.instance.batched else _LARGEST_UNBATCHED
+        cached = max(4, _CACHE_BYTES // self.venue.hot_bytes)
+        return max(1, int(min(most, cached, _BATCH_BYTES // self.venue.run_bytes)))
+
+
+def batches(missing: dict[Match, list[int]], workers: int) -> list[tuple[Match, list[int]]]:
+    """Cut the seeds still to run into even batches: as few as fit, yet enough for every worker."""
+    pieces = {
+        match: math.ceil(len(seeds) / match.largest_batch) for match, seeds in missing.items()
+    }
+    while 0 < (total := sum(pieces.values())) < 4 * workers and total % workers:
+        largest = max(pieces, key=lambda match: len(missing[match]) / pieces[match])
+        if pieces[largest] == len(missing[largest]):
+            break
+        pieces[largest] += 1
+    cut = [
+        (match, seeds[len(seeds) * i // pieces[match] : len(seeds) * (i + 1) // pieces[match]])
+        for match, seeds in missing.items()
+        for i in range(pieces[match])
+    ]
+    # The heaviest go first, so that no worker is left with a long one at the end.
+    return sorted(cut, key=lambda batch: -_weight(*batch))
+
+
+def _weight(match: Match, seeds: list[int]) -> float:
+    unbatched = 0 if match.contestant.mechanism.instance.batched else 1e6
+    return match.venue.scenario.instance.horizon * len(seeds) * (match.venue.hot_bytes + unbatched)

@@ -1,0 +1,174 @@
+"""Finds all the code that a result depends on, and digests it."""
+
+import ast
+import contextlib
+import hashlib
+import importlib.metadata
+import importlib.util
+import platform
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import attrs
+
+HOST = "incentive_arena"
+INSTALLED = tuple(
+    Path(folder).resolve()
+    for folder in {
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+        sysconfig.get_path("stdlib"),
+    }
+)
+"""Where code is known by its version, and need not be read."""
+
+
+@attrs.frozen
+class Source:
+    """A top-level package or module, read in full."""
+
+    name: str
+    root: Path
+    digest: str
+
+
+@attrs.frozen
+class Code:
+    sources: tuple[Source, ...]
+    versions: dict[str, str]
+    """Of Python and of the libraries that the sources import."""
+    builds: dict[str, str]
+    """Digests of the file lists of those libraries, and of all that they require."""
+
+
+def locate(name: str) -> Path | None:
+    """The folder or file of a top-level module, without importing it."""
+    module = sys.modules.get(name)
+    if module is not None and not hasattr(module, "__path__"):
+        place = getattr(module, "__file__", None)
+    else:
+        spec = importlib.util.find_spec(name)
+        place = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
+    return Path(place).resolve() if place and Path(place).exists() else None
+
+
+def files_under(root: Path) -> list[Path]:
+    if not root.is_dir():
+        return [root]
+    kept = (path for path in root.iterdir() if path.name[0] != "." and path.name != "__pycache__")
+    return [file for path in sorted(kept) if path.exists() for file in files_under(path)]
+
+
+def source_digest(root: Path) -> str:
+    digest = hashlib.sha256()
+    for file in files_under(root):
+        digest.update(file.relative_to(root).as_posix().encode() + b"\0")
+        # Line endings depend on how the code was checked out, and Python ignores them.
+        content = file.read_bytes()
+        digest.update(
+            hashlib.sha256(
+                content.replace(b"\r\n", b"\n") if file.suffix == ".py" else content
+            ).digest()
+        )
+    return digest.hexdigest()
+
+
+class Surveyor:
+    """Follows imports from a few modules outward. It remembers, so each command makes its own."""
+
+    def __init__(self) -> None:
+        self._sources: dict[str, tuple[Source, set[str]]] = {}
+        self._builds: dict[str, tuple[str, str, list[str]] | None] = {}
+        self._owners: dict[str, list[str]] | None = None
+
+    def code(self, modules: Iterable[str], distributions: Iterable[str]) -> Code | None:
+        """The code behind `modules` and the host, or None if one of them has no source to read."""
+        own = {HOST, *(module.split(".")[0] for module in modules)}
+        if "__main__" in own or not all(map(locate, own)):
+            return None
+        sources: list[Source] = []
+        libraries, seen, waiting = set(distributions), set(own), sorted(own)
+        while waiting:
+            name = waiting.pop()
+            if (root := locate(name)) is None:
+                continue
+            if name not in own and any(root.is_relative_to(place) for place in INSTALLED):
+                libraries.update(self._distributions_of(name))
+                continue
+            source, imports = self._read(name, root)
+            sources.append(source)
+            waiting += imports - seen
+            seen |= imports
+        versions = {name: build[0] for name in sorted(libraries) if (build := self._build(name))}
+        return Code(
+            tuple(sorted(sources, key=lambda source: source.name)),
+            {"python": platform.python_version(), **versions},
+            self._builds_required_by(libraries),
+        )
+
+    def _read(self, name: str, root: Path) -> tuple[Source, set[str]]:
+        if name not in self._sources:
+            imports: set[str] = set()
+            for file in files_under(root):
+                if file.suffix == ".py" or file == root:
+                    _drop_stale_bytecode(file)
+                    imports.update(_imports(file))
+            imports -= {*sys.stdlib_module_names, "__main__"}
+            self._sources[name] = Source(name, root, source_digest(root)), imports
+        return self._sources[name]
+
+    def _distributions_of(self, module: str) -> list[str]:
+        if self._build(module):
+            return [module]
+        if self._owners is None:  # slow, and needed only where the two names differ
+            self._owners = dict(importlib.metadata.packages_distributions())
+        return self._owners.get(module, [])
+
+    def _builds_required_by(self, libraries: set[str]) -> dict[str, str]:
+        builds, waiting = {}, list(libraries)
+        while waiting:
+            if (name := waiting.pop()) not in builds and (build := self._build(name)):
+                builds[name] = build[1]
+                waiting += build[2]
+        return dict(sorted(builds.items()))
+
+    def _build(self, name: str) -> tuple[str, str, list[str]] | None:
+        """An installed distribution's version, a digest of its files, and what it requires."""
+        from packaging.requirements import Requirement
+
+        if name not in self._builds:
+            self._builds[name] = None
+            with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+                found = importlib.metadata.distribution(name)
+                about = found.metadata
+                record = f"{about['Version']}\n{found.read_text('RECORD')}".encode()
+                needs = [r for r in about.get_all("Requires-Dist", []) if "extra ==" not in r]
+                names = [Requirement(need).name for need in needs]
+                self._builds[name] = about["Version"], hashlib.sha256(record).hexdigest(), names
+        return self._builds[name]
+
+
+def _imports(file: Path) -> Iterator[str]:
+    """The top-level names that a file imports, inside functions too."""
+    try:
+        statements: list[ast.AST] = [ast.parse(file.read_bytes())]
+    except (SyntaxError, ValueError):
+        return  # it cannot be imported either
+    while statements:
+        node = statements.pop()
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.split(".")[0]
+        statements += (n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.expr))
+
+
+def _drop_stale_bytecode(file: Path) -> None:
+    """Python misses an edit of the same length in the same second, and would run the old code."""
+    with contextlib.suppress(OSError):
+        cached = Path(importlib.util.cache_from_source(str(file)))
+        if cached.stat().st_mtime_ns < file.stat().st_mtime_ns:
+            cached.unlink()
