@@ -1,8 +1,12 @@
 """The built-in mechanisms. They register as anyone else's would."""
 
+from arena_mechanisms.bonus_menu import BonusMenu
+from arena_mechanisms.explore_then_commit import ExploreThenCommit
 from arena_mechanisms.ilinucb_infogap import ILinUCBInfoGap
 from arena_mechanisms.ilinucb_nogap import ILinUCBNoGap
+from arena_mechanisms.lints import LinTSInfoGap, LinTSNoGap
 from arena_mechanisms.no_compensation import NoCompensation
+from arena_mechanisms.wang_huang import WangHuangEpsilonGreedy, WangHuangThompson, WangHuangUCB
 from incentive_arena import CompensationPolicy, hookimpl
 
 
@@ -11,5 +15,19 @@ def arena_compensation_policies() -> dict[str, CompensationPolicy]:
     return {
         "no-compensation": NoCompensation(),
         "ilinucb-infogap": ILinUCBInfoGap(),
+        "ilinucb-infogap-tuned": ILinUCBInfoGap(
+            width=0.02, description="Algorithm 1, with its penalty and width tuned."
+        ),
+        "bonus-menu": BonusMenu(),
+        "bonus-menu-tuned": BonusMenu(width=0.05, description="The bonus menu, tuned."),
+        "lints-infogap": LinTSInfoGap(),
+        "explore-then-commit": ExploreThenCommit(),
         "ilinucb-nogap": ILinUCBNoGap(),
+        "ilinucb-nogap-tuned": ILinUCBNoGap(
+            width=0.3, description="Algorithm 2, with its penalty and width tuned."
+        ),
+        "lints-nogap": LinTSNoGap(),
+        "wang-huang-ucb": WangHuangUCB(),
+        "wang-huang-epsilon-greedy": WangHuangEpsilonGreedy(),
+        "wang-huang-thompson": WangHuangThompson(),
     }

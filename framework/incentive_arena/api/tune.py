@@ -28,7 +28,9 @@ from incentive_arena.toolkit.arrays import Floats
 DEFAULT_TRIALS = 120
 _SEARCH_SHARES = (0.25, 0.15, 0.15)
 _RACES = ((6, 0.25), (3, 0.2))  # settings that enter, and the share of the trials that they split
-_ELITE = 4
+_LEADERS = 4  # settings that place the next box
+_KEPT = 3  # settings that play the next stage too
+_EDGE = 0.05
 _REPORT_TRIALS = 4
 
 
@@ -66,8 +68,6 @@ def tune(
     A trial plays one setting on `seeds` seeds of every scenario. The same call finds the same
     answer, whatever the registered values are.
     """
-    from scipy.stats import qmc
-
     registry = Registry.load(plugins)
     space = _Space.of(registry, mechanism)
     whole("trials", trials, 24, 100_000)
@@ -82,26 +82,41 @@ def tune(
             budget=budget,
         )
         judge = _Judge(contest, workers, log)
-        sampler = qmc.Halton(len(space.ranges), rng=0)
-        points: dict[str, Floats] = {}
-        ranked: list[str] = []
-        low, high = np.zeros(len(space.ranges)), np.ones(len(space.ranges))
-        for stage, share in enumerate(_SEARCH_SHARES):
-            elite = ranked[: min(_ELITE, int(share * trials) // 2)]
-            drawn = low + (high - low) * sampler.random(int(share * trials) - len(elite))
-            fresh = {space.spec(point): point for point in drawn}
-            points |= fresh
-            ranked = judge.rank([*elite, *fresh], trials_each=1)
-            # Close in on the leaders, with a margin so that the box can still move.
-            leaders = np.array([points[spec] for spec in ranked[:_ELITE]])
-            centre = np.average(leaders, axis=0, weights=np.arange(len(leaders), 0, -1))
-            reach = np.maximum(1.5 * leaders.std(axis=0), 0.2 / (stage + 1))
-            low, high = np.clip(centre - reach, 0, 1), np.clip(centre + reach, 0, 1)
-        judge.forget_runs()
+        points, field = _search(space, judge, trials)
         for entrants, share in _RACES:
-            ranked = judge.rank(ranked[:entrants], int(share * trials) // entrants, pooled=True)
-        spent = judge.runs
-        return Tuned(ranked[0], judge.play(ranked[:1], _REPORT_TRIALS), len(points), spent)
+            field = judge.rank(field[:entrants], int(share * trials) // entrants, pooled=True)
+        winner, spent = field[0], judge.runs
+        for key, share in zip(space.ranges, points[winner], strict=True):
+            if not _EDGE < share < 1 - _EDGE:
+                log(f"note: {key} ended at the edge of its range, so a wider one may do better")
+        return Tuned(winner, judge.play([winner], _REPORT_TRIALS), len(points), spent)
+
+
+def _search(space: "_Space", judge: "_Judge", trials: int) -> tuple[dict[str, Floats], list[str]]:
+    """Sample ever smaller boxes. Returns the point of each setting, and the field for the races."""
+    from scipy.stats import qmc
+
+    sampler = qmc.Halton(len(space.ranges), rng=0)
+    points: dict[str, Floats] = {}
+    field: list[str] = []
+    low, high = np.zeros(len(space.ranges)), np.ones(len(space.ranges))
+    for stage, share in enumerate(_SEARCH_SHARES, start=1):
+        places = int(share * trials)
+        kept = field[: min(_KEPT, places // 2)]
+        drawn = low + (high - low) * sampler.random(places - len(kept))
+        fresh = {space.spec(point): point for point in drawn}
+        points |= fresh
+        ranked = judge.rank([*kept, *fresh], trials_each=1)
+
+        # The leaders' average owes less to luck than any one of them, so it always goes through.
+        leaders = np.array([points[spec] for spec in ranked[:_LEADERS]])
+        centre = np.average(leaders, axis=0, weights=np.arange(len(leaders), 0, -1))
+        points[space.spec(centre)] = centre
+        field = list(dict.fromkeys([ranked[0], space.spec(centre), *ranked]))
+        # The margin lets the box move on when the leaders are close together.
+        reach = np.maximum(1.5 * leaders.std(axis=0), 0.2 / stage)
+        low, high = np.clip(centre - reach, 0, 1), np.clip(centre + reach, 0, 1)
+    return points, field
 
 
 @attrs.frozen
@@ -146,7 +161,7 @@ class _Judge:
     def __init__(self, contest: Contest, workers: Runner, log: Callable[[str], object]) -> None:
         self._contest, self._workers, self._log = contest, workers, log
         self._unused = itertools.count(SCORING_SEEDS)
-        self._played: list[Results] = []
+        self._races: list[Results] = []
         self.runs = 0
 
     def play(self, specs: list[str], trials_each: int) -> Results:
@@ -159,13 +174,19 @@ class _Judge:
         """The settings that did not fail, best first; if `pooled`, over the earlier races too."""
         specs = list(dict.fromkeys(specs))
         results = self.play(specs, trials_each)
-        self._played = [*self._played, results] if pooled else [results]
+        if pooled:
+            self._races.append(results)
+        played = self._races if pooled else [results]
         labels = {info.name: spec for info, spec in zip(results.mechanisms, specs, strict=True)}
         failed = {entry.mechanism for entry in results.failures}
         if len(failed) == len(specs):
             first = results.failures[0]
             raise RunError(f"{first.mechanism} failed in {first.scenario}, {first.error}")
-        scores = {spec: self._score(label) for label, spec in labels.items() if label not in failed}
+        scores = {
+            spec: self._score(label, played)
+            for label, spec in labels.items()
+            if label not in failed
+        }
         ranked = sorted(scores, key=scores.__getitem__)
         self._log(
             f"{len(specs)} settings on {len(results.setup.seeds)} new seeds"
@@ -174,10 +195,7 @@ class _Judge:
         )
         return ranked
 
-    def forget_runs(self) -> None:
-        self._played = []
-
-    def _score(self, label: str) -> float:
+    def _score(self, label: str, played: list[Results]) -> float:
         price = self._contest.setup.price
         costs = [
             [
@@ -185,7 +203,7 @@ class _Judge:
                 for e in r.entries
                 if e.mechanism == label
             ]
-            for r in self._played
+            for r in played
         ]
-        baselines = [[scenario.random_regret for scenario in r.scenarios] for r in self._played]
+        baselines = [[scenario.random_regret for scenario in r.scenarios] for r in played]
         return statistics.score(np.hstack(costs), np.hstack(baselines))
