@@ -1,5 +1,6 @@
 """Tables, figures and the site. It registers its formats and commands as any plugin would."""
 
+import importlib
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
@@ -9,17 +10,24 @@ if TYPE_CHECKING:
     from incentive_arena import Results
 
 
-def _table(results: "Results", show: Collection[str]) -> str:
-    from tabulate import tabulate
+def _on_demand(module: str, **options: str) -> Format:
+    """A module's `render`, imported on first use: every command loads this package."""
 
-    rows = [
-        [s.track, s.rank, s.mechanism, s.score, s.low, s.high, s.regret, s.compensation]
-        for s in results.ranking
-    ]
-    headers = ["track", "rank", "mechanism", "score", "low", "high", "regret", "compensation"]
-    return tabulate(rows, headers, floatfmt=".4g") + "\n"
+    def render(results: "Results", show: Collection[str]) -> str | bytes:
+        found = importlib.import_module(f"{__name__}.{module}")
+        rendered: str | bytes = found.render(results, show, **options)
+        return rendered
+
+    return render
 
 
 @hookimpl
 def arena_formats() -> dict[str, Format]:
-    return {"table": _table, "json": lambda results, show: results.to_json()}
+    return {
+        "table": _on_demand("formats.terminal"),
+        "markdown": _on_demand("formats.markdown"),
+        "csv": _on_demand("formats.csv"),
+        "json": lambda results, show: results.to_json(),
+        "latex": _on_demand("formats.latex"),
+        "html": _on_demand("formats.html"),
+    }

@@ -1,0 +1,88 @@
+"""The numbers, names and sentences that every format shares."""
+
+import re
+from collections.abc import Sequence
+
+from incentive_arena import MechanismInfo, Origin, Results, ScenarioInfo
+
+TRACK_MEANINGS = {
+    "gap": "mechanisms that see only the system's features",
+    "no-gap": "mechanisms that are shown the user's features and estimates",
+}
+
+# Controls, line separators, the marks that reorder text, and what XML cannot hold.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def visible(text: str) -> str:
+    """`text` on one line, with any character that would act on the display spelt as an escape."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def number(value: float | None) -> str:
+    """Three significant digits, or every digit before the point."""
+    if value is None:
+        return "-"
+    if value == 0:
+        return "0"
+    size = abs(float(f"{value:.3g}"))
+    if not 1e-4 <= size < 1e7:
+        return f"{value:.2e}"
+    return f"{value:,.0f}" if size >= 100 else f"{value:#.3g}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def seed_range(seeds: Sequence[int]) -> range | None:
+    """The seeds as a range, if they count up by one."""
+    span = range(seeds[0], seeds[0] + len(seeds))
+    return span if list(span) == list(seeds) else None
+
+
+def seeds_played(seeds: Sequence[int]) -> str:
+    if len(seeds) == 1:
+        return f"1 seed ({seeds[0]})"
+    span = seed_range(seeds)
+    return count(len(seeds), "seed") + (f" ({span[0]} to {span[-1]})" if span else "")
+
+
+def what_was_run(results: Results) -> str:
+    setup, scenarios = results.setup, results.scenarios
+    where = count(len(scenarios), "scenario")
+    if setup.suite is not None:
+        where = f"Suite {visible(setup.suite)} v{setup.suite_version}, {where}"
+    elif len(scenarios) <= 3:
+        names = " and ".join(visible(scenario.name) for scenario in scenarios)
+        where = f"Scenario{'s' * (len(scenarios) > 1)} {names}"
+    horizons = [scenario.checkpoints[-1] for scenario in scenarios]
+    shortest = f"{min(horizons):,} to " if min(horizons) < max(horizons) else ""
+    parts = [where, seeds_played(setup.seeds), shortest + count(max(horizons), "round")]
+    if setup.budget is not None:
+        parts.append(f"budget {setup.budget:g}")
+    return ", ".join([*parts, f"price {setup.price:g}"]) + "."
+
+
+def failure(results: Results, mechanism: str) -> str:
+    """Where a mechanism failed and why, or nothing if it did not."""
+    failed = [entry for entry in results.failures if entry.mechanism == mechanism]
+    if not failed:
+        return ""
+    first, others = failed[0], [entry.scenario for entry in failed[1:]]
+    also = ", ".join(others) if len(others) <= 3 else count(len(others), "other scenario")
+    reason = f"failed in {first.scenario}: {first.error}"
+    return reason + (f" (and failed in {also})" if others else "")
+
+
+def provider(origin: Origin) -> str:
+    """A distribution and its version as one text, which no spreadsheet takes for a number."""
+    return " ".join(filter(None, (origin.distribution, origin.version))) or "a script"
+
+
+def settings(info: MechanismInfo | ScenarioInfo) -> list[str]:
+    """Each parameter as it would be typed."""
+    return [
+        f"{key}={str(value).lower() if isinstance(value, bool | None) else value}"
+        for key, value in info.parameters.items()
+    ]
