@@ -1,6 +1,7 @@
 """The built-in user models, feature maps, scenarios and suites."""
 
 from arena_worlds import feature_maps, standard, users
+from arena_worlds.data.scenarios import Arms, Ratings
 from incentive_arena import FeatureMap, Scenario, Suite, UserModel, hookimpl
 
 
@@ -29,7 +30,11 @@ def arena_feature_maps() -> dict[str, FeatureMap]:
 
 @hookimpl
 def arena_scenarios() -> dict[str, Scenario]:
-    return {**standard.SCENARIOS}
+    return {
+        **standard.SCENARIOS,
+        "ratings": Ratings(user=users.Myopic()),
+        "arms": Arms(user=users.Myopic()),
+    }
 
 
 @hookimpl
