@@ -24,9 +24,11 @@ from incentive_arena.toolkit.ridge import Ridge
 from incentive_arena.toolkit.streams import Rng
 
 if TYPE_CHECKING:
+    from incentive_arena.api.check import CheckFailed, Finding, check
     from incentive_arena.api.compare import compare
     from incentive_arena.api.trace import Trace, trace, worlds
     from incentive_arena.api.tune import Tuned, tune
+    from incentive_arena.api.verify import Verification, verify
     from incentive_arena.results.document import DETAILS, Results
     from incentive_arena.results.records import (
         TRACKS,
@@ -41,9 +43,11 @@ if TYPE_CHECKING:
 
 # Imported on first use, since neither a plugin nor `arena --help` needs them.
 _LAZY = {
+    "api.check": ["CheckFailed", "Finding", "check"],
     "api.compare": ["compare"],
     "api.trace": ["Trace", "trace", "worlds"],
     "api.tune": ["Tuned", "tune"],
+    "api.verify": ["Verification", "verify"],
     "results.document": ["DETAILS", "Results"],
     "results.records": [
         "TRACKS",
@@ -63,10 +67,12 @@ __all__ = [
     "MAX_DIM",
     "TRACKS",
     "ArenaWarning",
+    "CheckFailed",
     "CompensationPolicy",
     "Curve",
     "Entry",
     "FeatureMap",
+    "Finding",
     "Floats",
     "Format",
     "InputError",
@@ -92,8 +98,10 @@ __all__ = [
     "Trace",
     "Tuned",
     "UserModel",
+    "Verification",
     "World",
     "are_index_features",
+    "check",
     "compare",
     "hookimpl",
     "index_features",
@@ -102,6 +110,7 @@ __all__ = [
     "require_memory",
     "trace",
     "tune",
+    "verify",
     "worlds",
     "write_atomically",
 ]

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from incentive_arena.cli import authoring, inspecting, running
+from incentive_arena.cli.terminal import say
 from incentive_arena.errors import ArenaWarning, InputError, RunError
 from incentive_arena.registry.kinds import COMMAND
 from incentive_arena.registry.loading import DISTRIBUTION
@@ -52,11 +53,11 @@ class _Arena(click.Group):
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"warning: {message}", err=True)
+    say(f"warning: {message}", err=True)
 
 
 def _fail(message: str, code: int) -> None:
-    click.echo(f"error: {message}", err=True)
+    say(f"error: {message}", err=True)
     sys.exit(code)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from incentive_arena.cli import options
+from incentive_arena.cli.terminal import say
 from incentive_arena.protocol.parameters import parameter_fields, summary
 from incentive_arena.registry.kinds import COMMAND, FORMAT, KINDS, SUITE, Kind
 from incentive_arena.registry.registry import Named, Registry
@@ -29,12 +30,12 @@ def list_registered(plugins: tuple[Path, ...]) -> None:
             about = ", ".join([str(entry.provider), *track])
             click.echo(f"  {click.style(entry.name, bold=True)}  ({about})")
             for line in filter(None, _lines(registry, kind, entry, explained)):
-                click.echo(f"      {line}".rstrip())
+                say(f"      {line}".rstrip())
         click.echo()
     if registry.broken:
         click.secho("Broken plugins", bold=True, underline=True)
     for provider, fault in registry.broken:
-        click.echo(f"  {provider}: {fault}")
+        say(f"  {provider}: {fault}")
 
 
 def _lines(

@@ -8,6 +8,7 @@ import click
 
 import incentive_arena as arena
 from incentive_arena.cli import options
+from incentive_arena.cli.terminal import say
 from incentive_arena.errors import InputError, unknown
 from incentive_arena.files import require_writable, write_atomically
 from incentive_arena.registry.kinds import FORMAT
@@ -54,9 +55,9 @@ def compare(
     results = arena.compare(plugins=registry, progress=sys.stderr.isatty(), **arguments)
     for scenario in results.scenarios:
         for note in scenario.notes:
-            click.echo(f"note: {scenario.name}: {note}", err=True)
+            say(f"note: {scenario.name}: {note}", err=True)
     for entry in results.failures:
-        click.echo(f"failed: {entry.mechanism} in {entry.scenario}, {entry.error}", err=True)
+        say(f"failed: {entry.mechanism} in {entry.scenario}, {entry.error}", err=True)
     try:
         click.echo(render(results, details), nl=False)
     finally:  # a closed pipe must not cost the file, nor a full disk the table

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import attrs
 import numpy as np
 
-from incentive_arena.engine.loop import Stretch
+from incentive_arena.engine.loop import LEAST_PAYMENT, Stretch
 from incentive_arena.errors import RunError
 from incentive_arena.toolkit.arrays import Floats, Ints
 
@@ -32,7 +32,8 @@ def tally(stretches: Iterable[Stretch], runs: int, horizon: int) -> list[RunReco
     totals, curves = np.zeros((len(TOTALS), runs)), np.zeros((2, len(marks), runs))
     played = 0
     for s in stretches:
-        per_round = [s.regret, s.payment, s.random_regret, s.overpayment, s.payment > 0, s.refused]
+        paid = s.payment > LEAST_PAYMENT
+        per_round = [s.regret, s.payment, s.random_regret, s.overpayment, paid, s.refused]
         # cumsum adds in order, whereas the order of a sum depends on the shape of the batch.
         with np.errstate(over="ignore"):
             running = np.cumsum(per_round, axis=1) + totals[:, None]

@@ -17,6 +17,8 @@ from incentive_arena.toolkit.arrays import Floats, Ints, Mask, every_run, pick, 
 
 # Held back from a spending cap, so that rounding in a sum of payments cannot pass it.
 _RESERVE = 1e-10
+LEAST_PAYMENT = 1e-9
+"""Less than this is rounding, and does not count as a paid round or a refused offer."""
 
 
 @attrs.frozen
@@ -124,7 +126,7 @@ class _Game:
             regret=luck.best_mean - nature.means[every_run(arms.shape[1]), arms],
             random_regret=luck.best_mean - luck.average_mean,
             overpayment=np.maximum(payments - shortfalls, 0.0),
-            refused=(promised > 0) & (arms != named),
+            refused=(promised > LEAST_PAYMENT) & (arms != named),
             available=luck.available,
         )
 

@@ -37,7 +37,8 @@ def _array(value: Any, what: str, dtype: type[np.number[Any]], shape: tuple[int,
     array = np.asarray(value)
     if array.dtype.kind not in ("iu" if dtype is np.int64 else "iuf"):
         kind = "an integer" if dtype is np.int64 else "a real number"
-        raise InvalidOffer(f"the {what} must be {kind}, got {type(array.flat[0]).__name__}")
+        got = array.dtype if array.ndim else type(value).__name__
+        raise InvalidOffer(f"the {what} must be {kind}, got {got}")
     if array.shape == shape:
         return array.astype(dtype)
     # One number for the whole batch means the same as in one run. Any other broadcast is a guess.

@@ -81,7 +81,7 @@ def _origin(named: Named[Any], fingerprint: Fingerprint) -> Origin:
 
 
 def _entry(match: Match, verdict: list[RunRecord] | str) -> Entry:
-    mechanism, scenario = match.contestant.mechanism.name, match.venue.scenario.name
+    mechanism, scenario = match.names
     track, seeds = _track(match.contestant), tuple(match.seeds)
     if isinstance(verdict, str):
         return Entry(mechanism, scenario, track, "failed", _FOLDERS.sub("", verdict)[:500], seeds)

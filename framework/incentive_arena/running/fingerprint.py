@@ -22,6 +22,8 @@ class Fingerprint:
     digest: str | None
     """None if some part cannot be fingerprinted. Such results are not stored."""
     code: Code | None
+    modules: set[str]
+    """Where its classes are defined."""
     files: dict[str, tuple[Path, str]]
     """Each parameter that names a data file, with the file and the digest of its content."""
 
@@ -29,14 +31,23 @@ class Fingerprint:
 def fingerprint(named: Named[Any], surveyor: Surveyor) -> Fingerprint:
     state = _State()
     text = state.of(named.instance, "")
+    files = {name: (path, file_digest(path)) for name, path in state.files.items()}
     provider = named.provider
     if provider and provider.module:
         state.modules.add(provider.module)
     code = surveyor.code(state.modules, [provider.name] if provider and provider.version else [])
     if code is None or not state.complete:
-        return Fingerprint(None, code, state.files)
-    parts = text, [(s.name, s.digest) for s in code.sources], code.versions, code.builds
-    return Fingerprint(hashlib.sha256(repr(parts).encode()).hexdigest(), code, state.files)
+        return Fingerprint(None, code, state.modules, files)
+    sources = [(source.name, source.digest) for source in code.sources]
+    parts = text, [digest for _, digest in files.values()], sources, code.versions, code.builds
+    return Fingerprint(hashlib.sha256(repr(parts).encode()).hexdigest(), code, state.modules, files)
+
+
+def data_files(instance: object) -> dict[str, Path]:
+    """The parameters that name files, found without opening any."""
+    state = _State()
+    state.of(instance, "")
+    return state.files
 
 
 @attrs.define
@@ -45,7 +56,7 @@ class _State:
 
     complete: bool = True
     modules: set[str] = attrs.Factory(set)
-    files: dict[str, tuple[Path, str]] = attrs.Factory(dict)
+    files: dict[str, Path] = attrs.Factory(dict)
 
     def of(self, value: Any, name: str) -> Any:
         if isinstance(value, enum.Enum):
@@ -55,8 +66,8 @@ class _State:
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
         if isinstance(value, Path) and not value.is_dir():
-            self.files[name] = value, file_digest(value)
-            return self.files[name][1]
+            self.files[name] = value
+            return "file"
         if type(value) in (tuple, list):
             return type(value).__name__, [self.of(v, f"{name}.{i}") for i, v in enumerate(value)]
         if isinstance(value, Mapping):

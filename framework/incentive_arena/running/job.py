@@ -18,7 +18,7 @@ from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.loading import FILE_MODULE, import_file
 from incentive_arena.running.plan import Match
-from incentive_arena.running.sources import Source, files_under, locate, source_digest
+from incentive_arena.running.sources import Source, files_under, importable, locate, source_digest
 
 
 @attrs.frozen
@@ -52,6 +52,9 @@ class Cargo:
         # A scenario that prepares itself carries what it read, so its files can stay behind.
         readers = prints if type(scenario).prepare is Scenario.prepare else prints[:1]
         data = {digest: path for each in readers for path, digest in each.files.values()}
+        for name in {name for each in prints for name in each.modules} & sys.modules.keys():
+            if not importable(name):
+                cloudpickle.register_pickle_by_value(sys.modules[name])
         buffer = io.BytesIO()
         _Packer(buffer, data).dump((match.contestant.mechanism.instance, scenario))
         versions = {name: version for code in codes for name, version in code.versions.items()}

@@ -74,6 +74,10 @@ class Match:
     budget: float | None
 
     @property
+    def names(self) -> tuple[str, str]:
+        return self.contestant.mechanism.name, self.venue.scenario.name
+
+    @property
     def key(self) -> str | None:
         """What its runs are stored under, or None if they may not be stored."""
         digests = self.contestant.fingerprint.digest, self.venue.fingerprint.digest

@@ -74,7 +74,7 @@ class Runner:
     def _keep(self, match: Match, records: dict[int, RunRecord], uncovered: str | None) -> None:
         if not (self._store and match.key):
             return
-        mechanism, scenario = match.contestant.mechanism.name, match.venue.scenario.name
+        mechanism, scenario = match.names
         if uncovered:
             message = f"{mechanism} in {scenario} is not stored: {uncovered}"
             warnings.warn(message, ArenaWarning, stacklevel=2)

@@ -14,6 +14,8 @@ from pathlib import Path
 
 import attrs
 
+from incentive_arena.registry.loading import FILE_MODULE
+
 HOST = "incentive_arena"
 INSTALLED = tuple(
     Path(folder).resolve()
@@ -55,6 +57,14 @@ def locate(name: str) -> Path | None:
     return Path(place).resolve() if place and Path(place).exists() else None
 
 
+def importable(module: str) -> bool:
+    """Whether a new process could find a module, as it cannot a script's or a notebook's."""
+    name = module.split(".")[0]
+    if name == "__main__" or locate(name) is None:
+        return False
+    return name.startswith(FILE_MODULE) or any(f.find_spec(name, None) for f in sys.meta_path)
+
+
 def files_under(root: Path) -> list[Path]:
     if not root.is_dir():
         return [root]
@@ -87,7 +97,7 @@ class Surveyor:
     def code(self, modules: Iterable[str], distributions: Iterable[str]) -> Code | None:
         """The code behind `modules` and the host, or None if one of them has no source to read."""
         own = {HOST, *(module.split(".")[0] for module in modules)}
-        if "__main__" in own or not all(map(locate, own)):
+        if not all(map(importable, own)):
             return None
         sources: list[Source] = []
         libraries, seen, waiting = set(distributions), set(own), sorted(own)

@@ -24,7 +24,8 @@ class DelayedMatrix:
         self._held = 0
 
     def row(self, index: PerRun) -> Floats:
-        weights = self._left[(*self._runs, slice(self._held), index)]
+        # Contiguous, since BLAS rounds a strided vector differently, and both forms must agree.
+        weights = np.ascontiguousarray(self._left[(*self._runs, slice(self._held), index)])
         correction: Floats = np.vecmat(weights, self._right[..., : self._held, :])
         row: Floats = self._matrix[(*self._runs, index)] - correction
         return row
