@@ -1,8 +1,16 @@
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_blas_thread():
+    """Test processes run side by side, and BLAS threads would only fight over the cores."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(autouse=True)

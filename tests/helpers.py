@@ -3,9 +3,21 @@
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
+
+import attrs
+import numpy as np
+
+from incentive_arena.api.trace import play_here
+from incentive_arena.engine.loop import Stretch
+from incentive_arena.registry.kinds import MECHANISM, SCENARIO
+from incentive_arena.registry.registry import Registry
 
 ROOT = Path(__file__).parent.parent
+PLUGINS = ROOT / "tests" / "plugins"
+SMALL = "paper:arms=12,system_dim=7,user_dim=3,horizon=60"
 
 
 def arena(*arguments, expect=0, python=sys.executable, **options):
@@ -19,3 +31,38 @@ def arena(*arguments, expect=0, python=sys.executable, **options):
 
 def compare_json(*arguments, **options):
     return json.loads(arena("compare", *arguments, "--format", "json", **options).stdout)
+
+
+def totals(document):
+    """Each entry's per-seed numbers, by mechanism and scenario."""
+    return {
+        (entry["mechanism"], entry["scenario"]): (entry["regret"], entry["compensation"])
+        for entry in document["results"]
+    }
+
+
+def play(policy, scenario, seeds, budget=None):
+    """One batch in this process: each per-round array, with shape (rounds, runs)."""
+    registry = Registry.load(third_party=False)
+    if isinstance(policy, str):
+        policy = registry.resolve(MECHANISM, policy).instance
+    if isinstance(scenario, str):
+        scenario = registry.resolve(SCENARIO, scenario).instance
+    stretches = play_here(policy, scenario, list(seeds), budget)
+    names = attrs.fields_dict(Stretch)
+    return SimpleNamespace(**{n: np.concatenate([getattr(s, n) for s in stretches]) for n in names})
+
+
+def ridge_solution(features, arms, rewards, regularization, weights=1.0):
+    """Means and widths straight from the normal equations."""
+    pulled = features[np.asarray(arms, dtype=int)]
+    gram = regularization * np.eye(features.shape[1]) + (pulled.T * weights) @ pulled
+    means = features @ np.linalg.solve(gram, (pulled.T * weights) @ rewards)
+    return means, np.sqrt(np.einsum("ad,da->a", features, np.linalg.solve(gram, features.T)))
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.02)

@@ -1,0 +1,172 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from helpers import ridge_solution
+from incentive_arena import Ridge, Rng, index_features
+
+SHAPES = {"arm space": (12, 8), "more dimensions than arms": (5, 20), "feature space": (60, 4)}
+
+
+def features_for(shape, rng):
+    if shape == "indices":
+        return index_features(9)
+    features = rng.normal(size=SHAPES[shape])
+    return features / np.linalg.norm(features, axis=1, keepdims=True)
+
+
+every_shape = pytest.mark.parametrize("shape", [*SHAPES, "indices"])
+
+
+def test_a_case_by_hand():
+    ridge = Ridge([[1.0, 0.0], [1.0, 1.0]], regularization=1.0)
+    ridge.update(0, 3.0)  # A = diag(2, 1), b = (3, 0)
+    assert ridge.means == pytest.approx([1.5, 1.5])
+    assert ridge.widths == pytest.approx([0.5**0.5, 1.5**0.5])
+
+
+@every_shape
+@pytest.mark.parametrize("regularization", [1e-6, 1e-3, 0.1, 10, 1e3])
+def test_matches_a_direct_solve_at_every_step(shape, regularization):
+    rng = np.random.default_rng(1)
+    features = features_for(shape, rng)
+    arms, rewards = rng.integers(len(features), size=300), rng.normal(size=300)
+    ridge = Ridge(features, regularization)
+    for t in range(300):
+        means, widths = ridge_solution(features, arms[:t], rewards[:t], regularization)
+        np.testing.assert_allclose(ridge.means, means, atol=1e-6)
+        np.testing.assert_allclose(ridge.widths, widths, rtol=1e-6)
+        ridge.update(arms[t], rewards[t])
+
+
+@pytest.mark.parametrize(("arms", "regularization"), [(8, 1e-6), (40, 1e-6)])
+def test_a_million_nearly_collinear_updates(arms, regularization):
+    rng = np.random.default_rng(2)
+    features = np.full((arms, 4), 0.5) + 1e-4 * rng.normal(size=(arms, 4))
+    features[-1] = [1, 0, 0, 0]  # never pulled, and far from those that are
+    pulls = rng.integers(arms - 1, size=10**6)
+    rewards = features[pulls] @ [0.3, -0.2, 0.5, 0.1] + 0.1 * rng.normal(size=10**6)
+    ridge = Ridge(features, regularization)
+    for t, (arm, reward) in enumerate(zip(pulls.tolist(), rewards.tolist(), strict=True)):
+        ridge.update(arm, reward)
+        if t % 997 == 0:
+            assert (ridge.widths > 0).all()
+
+    # The normal equations lose too many digits here, so the reference is least squares by SVD.
+    design = np.vstack([features[pulls], np.sqrt(regularization) * np.eye(4)])
+    theta = np.linalg.lstsq(design, np.r_[rewards, np.zeros(4)])[0]
+    _, singular, directions = np.linalg.svd(design, full_matrices=False)
+    widths = np.linalg.norm(features @ directions.T / singular, axis=1)
+    np.testing.assert_allclose(ridge.widths, widths, rtol=1e-6)
+    assert (abs(ridge.means - features @ theta) < 1e-6 * widths).all()
+
+
+@given(st.integers(0, 10**6), st.floats(-6, 3), st.sampled_from(list(SHAPES)))
+def test_widths_are_never_negative_or_nan(seed, exponent, shape):
+    rng = np.random.default_rng(seed)
+    features = features_for(shape, rng) * rng.choice([0, 1e-8, 1, 100], size=(SHAPES[shape][0], 1))
+    features[1] = features[0]
+    ridge = Ridge(features, 10**exponent)
+    for arm in rng.integers(len(features), size=150):
+        ridge.update(arm, rng.normal())
+        assert (ridge.widths >= 0).all()
+        assert np.isfinite(ridge.means).all()
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_batch_equals_its_runs_bit_for_bit(shape):
+    rng = np.random.default_rng(3)
+    # The scales make the runs fall due for a fresh solve at different times.
+    features = np.array([scale * features_for(shape, rng) for scale in (1, 30, 300)])
+    batch, alone = Ridge(features, 0.01), [Ridge(each, 0.01) for each in features]
+    rngs = Rng.seeded("test", [0, 1, 2]), [Rng.seeded("test", seed) for seed in range(3)]
+    for _ in range(300):
+        arms, rewards = rng.integers(features.shape[1], size=3), rng.normal(size=3)
+        batch.update(arms, rewards)
+        for ridge, arm, reward in zip(alone, arms, rewards, strict=True):
+            ridge.update(arm, reward)
+        draws = [ridge.deviations(own) for ridge, own in zip(alone, rngs[1], strict=True)]
+        np.testing.assert_array_equal(batch.deviations(rngs[0]), draws)
+    np.testing.assert_array_equal(batch.means, [ridge.means for ridge in alone])
+    np.testing.assert_array_equal(batch.widths, [ridge.widths for ridge in alone])
+
+
+class Basis:
+    """Stands in for an rng, returning each basis vector in turn to read off the square root."""
+
+    def __init__(self):
+        self.calls = 0
+
+    def normal(self, size):
+        self.calls, self.size = self.calls + 1, size
+        return np.eye(size)[(self.calls - 1) % size]
+
+
+@every_shape
+@pytest.mark.parametrize("first_draw", [0, 20])
+def test_deviations_have_the_posterior_covariance(shape, first_draw):
+    rng = np.random.default_rng(4)
+    features = features_for(shape, rng)
+    ridge, basis = Ridge(features, 0.1), Basis()
+    arms = rng.integers(len(features), size=75)
+    for t, arm in enumerate(arms):
+        if t == first_draw:
+            ridge.deviations(basis)
+        ridge.update(arm, 0.0)
+    root = np.array([ridge.deviations(basis) for _ in range(basis.size)])
+    gram = 0.1 * np.eye(features.shape[1]) + features[arms].T @ features[arms]
+    np.testing.assert_allclose(
+        root.T @ root, features @ np.linalg.solve(gram, features.T), atol=1e-10
+    )
+
+
+@every_shape
+def test_discounting_is_weighted_least_squares(shape):
+    rng = np.random.default_rng(5)
+    features = features_for(shape, rng)
+    arms, rewards = rng.integers(len(features), size=100), rng.normal(size=100)
+    ridge = Ridge(features, 0.1)
+    for t in range(100):
+        if t in (30, 70):
+            ridge.discount(0.5)
+        ridge.update(arms[t], rewards[t])
+    weights = np.repeat([0.25, 0.5, 1], [30, 40, 30])
+    expected = ridge_solution(features, arms, rewards, 0.1, weights)
+    np.testing.assert_allclose([ridge.means, ridge.widths], expected, atol=1e-10)
+
+
+def test_index_features_need_no_square_matrix():
+    np.testing.assert_array_equal(index_features(4), np.eye(4))
+    tracemalloc.start()
+    ridge = Ridge(index_features(10_000), 0.1)
+    ridge.update(7, 1.0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2e6
+    assert ridge.means[7] == pytest.approx(1 / 1.1)
+
+
+def test_old_estimates_can_be_kept_but_not_changed():
+    ridge = Ridge(np.eye(2), 1.0)
+    means, widths = ridge.means, ridge.widths
+    ridge.update(0, 1.0)
+    assert (means.tolist(), widths.tolist()) == ([0, 0], [1, 1])
+    with pytest.raises(ValueError, match="read-only"):
+        ridge.means[0] = 5
+
+
+@pytest.mark.parametrize(
+    ("features", "regularization", "message"),
+    [
+        ([1.0, 2.0], 0.1, "shape"),
+        ([[1.0]], 0, "above 0"),
+        ([[np.nan]], 0.1, "finite"),
+        ([[1e9]], 0.1, "scale the features down"),
+    ],
+)
+def test_bad_input_is_refused(features, regularization, message):
+    with pytest.raises(ValueError, match=message):
+        Ridge(features, regularization)
