@@ -8,7 +8,6 @@ from incentive_arena import (
     MAX_ARMS,
     MAX_DIM,
     FeatureMap,
-    Floats,
     InputError,
     Scenario,
     World,
@@ -41,15 +40,15 @@ class Synthetic(Scenario):
         system, user = self.features.views(arms, self.user_dim, rng)
         theta = unit_rows(rng.standard_normal((user.shape[1],)))
         means = user @ theta
-        if self.rewards == "gaussian":
-            return World(system, user, means)
-        # Click rates from 0.1 to 0.9 stay linear once both sides have a constant feature.
-        rates = 0.5 + 0.4 * means / np.abs(means).max()
-        return World(_with_constant(system), _with_constant(user), rates)
+        world = World(system, user, means)
+        return with_click_rates(world) if self.rewards == "clicks" else world
 
 
-def _with_constant(features: Floats) -> Floats:
-    if are_index_features(features):
-        return features  # they span a constant already
-    extended: Floats = np.column_stack([features, np.ones(len(features))]) / np.sqrt(2)
-    return extended
+def with_click_rates(world: World) -> World:
+    """Click rates from 0.1 to 0.9, which stay linear once both sides have a constant feature."""
+    system, user = (
+        # Index features span a constant already.
+        side if are_index_features(side) else np.column_stack([side, np.ones(len(side))]) / 2**0.5
+        for side in (world.system_features, world.user_features)
+    )
+    return World(system, user, 0.5 + 0.4 * world.means / np.abs(world.means).max())
