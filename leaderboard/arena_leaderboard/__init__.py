@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 from incentive_arena import Format, hookimpl
 
 if TYPE_CHECKING:
+    import click
+
+    from arena_leaderboard.merging import merge
+    from arena_leaderboard.publishing import publish
     from incentive_arena import Results
+
+__all__ = ["merge", "publish"]
+_LAZY = {"merge": "merging", "publish": "publishing"}
 
 
 def _on_demand(module: str, **options: str) -> Format:
@@ -30,4 +37,19 @@ def arena_formats() -> dict[str, Format]:
         "json": lambda results, show: results.to_json(),
         "latex": _on_demand("formats.latex"),
         "html": _on_demand("formats.html"),
-    }
+    } | {kind: _on_demand("figures", kind=kind) for kind in ("png", "svg", "pdf")}
+
+
+@hookimpl
+def arena_commands() -> "dict[str, click.Command]":
+    from arena_leaderboard.command import publish_command
+
+    return {"publish": publish_command}
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)

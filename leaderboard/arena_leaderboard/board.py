@@ -72,6 +72,7 @@ class Board:
     notes: Sequence[str]
 
 
+IN_DETAIL = "details"
 BY_SCENARIO = "score in each scenario"
 DETAIL_FIELDS = {
     "worst-tenth": ("worst_tenth",),
@@ -80,7 +81,7 @@ DETAIL_FIELDS = {
     "growth": ("regret_growth", "compensation_growth"),
 }
 """The fields of a standing that each detail adds."""
-_DETAIL_NOTES = {
+DETAIL_NOTES = {
     "worst-tenth": "Worst tenth: the score of the costliest tenth of each scenario's runs.",
     "refusals": "Refusals: rounds of a run in which the user turned an offer down.",
     "overpayment": "Overpayment: what a run paid beyond the least that would have moved the user.",
@@ -125,7 +126,7 @@ def _tables(results: Results, track: str, show: Collection[str]) -> Iterator[Tab
     if standings or unranked:
         yield Table(track, "", standings, list(_main_columns(standings)), unranked)
     if standings and (fields := detail_fields(show)):
-        yield Table(track, "details", standings, [_field(standings, name) for name in fields])
+        yield Table(track, IN_DETAIL, standings, [_field(standings, name) for name in fields])
     if standings and "scenarios" in show:
         columns = [
             _numbers(visible(scenario.name), [s.by_scenario[scenario.name] for s in standings])
@@ -167,4 +168,4 @@ def _notes(results: Results, show: Collection[str]) -> Iterator[str]:
         yield "With fewer than 8 seeds there is no interval, and the order is untested."
     elif any(standing.tied_with for standing in results.ranking):
         yield "Ties: these seeds cannot tell apart rows that share a letter. = marks a shared rank."
-    yield from (note for detail, note in _DETAIL_NOTES.items() if detail in show)
+    yield from (note for detail, note in DETAIL_NOTES.items() if detail in show)

@@ -12,7 +12,7 @@ WIDTH = 100
 _GAP = 2
 _RANK = len("rank") + _GAP
 _LEAST_NAME = len("mechanism")
-_LONGEST_TITLE = 20
+_LONGEST_TITLE = 18
 
 
 def render(results: Results, show: Collection[str] = ()) -> str:

@@ -1,0 +1,31 @@
+"""`arena publish`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("publish", short_help="Merge results files into a leaderboard and a static site.")
+@click.argument(
+    "files", nargs=-1, required=True, metavar="RESULTS.json...", type=click.Path(path_type=Path)
+)
+@click.option(
+    "--to",
+    required=True,
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to write. Files that publishing did not write are never replaced.",
+)
+@click.option("--price", type=float, help="Score at this price.  [default: the files' own]")
+def publish_command(files: tuple[Path, ...], to: Path, price: float | None) -> None:
+    """Merge results files, and write the board as Markdown, CSV, JSON, LaTeX and a static site.
+
+    The files must share their suite, scenarios, seeds, horizon and budget.
+    """
+    from arena_leaderboard.publishing import publish
+    from arena_leaderboard.words import count, failure, visible
+
+    board = publish(files, to, price=price)
+    for name in dict.fromkeys(entry.mechanism for entry in board.failures):
+        click.echo(visible(f"warning: {name} is not ranked: it {failure(board, name)}"), err=True)
+    click.echo(f"Published {count(len(board.mechanisms), 'mechanism')}: {to / 'index.html'}")

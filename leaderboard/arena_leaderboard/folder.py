@@ -1,0 +1,70 @@
+"""Writes into a folder that may hold other people's files, and never replaces one of those."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from incentive_arena import InputError, write_atomically
+
+RECORD = ".arena-published.json"
+"""Holds the SHA-256 of what was written, which tells our own file from one edited since."""
+_KEY = "written_by_arena_publish"
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write all the files, each atomically, or refuse before writing any."""
+    try:
+        before = _recorded(folder / RECORD)
+        after = {name: [_digest(content)] for name, content in files.items()}
+        either = {name: sorted({*before.get(name, []), *after[name]}) for name in files}
+        if foreign := [name for name in files if not _replaceable(folder / name, either[name])]:
+            raise _in_the_way(folder, foreign)
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot publish to {folder}: {error.strerror or error}") from None
+    # Until the last file is in place both versions count as ours, so an interrupted run can resume.
+    _record(folder, either)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    _record(folder, after)
+
+
+def _recorded(path: Path) -> dict[str, list[str]]:
+    if _absent(path):
+        return {}
+    try:
+        if _plain_file(path):
+            found = json.loads(path.read_bytes())[_KEY]
+            return {name: [str(digest) for digest in digests] for name, digests in found.items()}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        pass
+    raise _in_the_way(path.parent, [path.name])
+
+
+def _record(folder: Path, digests: Mapping[str, list[str]]) -> None:
+    write_atomically(folder / RECORD, json.dumps({_KEY: digests}, indent=1, sort_keys=True) + "\n")
+
+
+def _replaceable(path: Path, ours: list[str]) -> bool:
+    return _absent(path) or (_plain_file(path) and _digest(path.read_bytes()) in ours)
+
+
+def _absent(path: Path) -> bool:
+    return not path.exists() and not path.is_symlink()
+
+
+def _plain_file(path: Path) -> bool:
+    """Writing through a link would change a file somewhere else."""
+    return path.is_file() and not path.is_symlink()
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _in_the_way(folder: Path, names: Iterable[str]) -> InputError:
+    return InputError(
+        f"{folder} holds {', '.join(names)}, which publishing did not write or which changed "
+        "since; nothing was written. Move that away, or choose another folder"
+    )

@@ -1,0 +1,43 @@
+"""`publish`: from results files to a folder that holds the board in every format."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from arena_leaderboard import figures, site
+from arena_leaderboard.folder import write_files
+from arena_leaderboard.formats import csv, latex, markdown
+from arena_leaderboard.merging import merge
+from incentive_arena import DETAILS, Results
+
+Source = Results | str | os.PathLike[str]
+
+_FIGURE = "leaderboard.svg"
+
+
+def publish(
+    results: Source | Iterable[Source], to: str | os.PathLike[str], *, price: float | None = None
+) -> Results:
+    """Merge results, or results files, write the board into the folder `to`, and return it.
+
+    `price` rescores them all. Results that are not comparable, or a file in the way that publishing
+    did not write, raise `InputError` before anything is written.
+    """
+    given = [results] if isinstance(results, Results | str | os.PathLike) else results
+    merged = merge(dict(_named(source, i) for i, source in enumerate(given, start=1)), price)
+    downloads = {
+        "leaderboard.json": merged.to_json(),
+        "leaderboard.csv": csv.render(merged, DETAILS),
+        "leaderboard.md": markdown.page(merged, DETAILS, _FIGURE),
+        "leaderboard.tex": latex.render(merged, DETAILS),
+        _FIGURE: figures.overview(merged, "svg").decode(),
+    }
+    files = downloads | {"index.html": site.page(merged, list(downloads))}
+    write_files(Path(to), {name: text.encode() for name, text in files.items()})
+    return merged
+
+
+def _named(source: Source, place: int) -> tuple[str, Results]:
+    if isinstance(source, Results):
+        return f"input {place}", source
+    return os.fspath(source), Results.load(source)

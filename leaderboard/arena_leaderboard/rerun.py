@@ -1,0 +1,41 @@
+"""The shell command that plays one row of a board again."""
+
+import shlex
+
+from arena_leaderboard.words import seed_range
+from incentive_arena import MechanismInfo, Results
+
+BUILT_IN_SUITES = ("standard", "quick")
+"""Any other suite may be a file that the reader lacks, so its scenarios are spelt out."""
+
+
+def command(results: Results, mechanism: MechanismInfo) -> str | None:
+    """None if only a script can make the mechanism, a scenario or the seeds."""
+    setup, scenarios = results.setup, results.scenarios
+    specs = [scenario.spec for scenario in scenarios if scenario.spec is not None]
+    seeds = seed_range(setup.seeds)
+    if mechanism.spec is None or len(specs) < len(scenarios) or seeds is None:
+        return None
+
+    as_registered = specs == [scenario.name for scenario in scenarios]
+    options: list[tuple[str, object]]
+    if setup.suite in BUILT_IN_SUITES and as_registered:
+        options = [("suite", setup.suite)]
+    else:
+        options = [("scenario", spec) for spec in specs]
+    options += [
+        ("seeds", len(seeds)),
+        ("first-seed", seeds.start or None),
+        ("horizon", setup.horizon),
+        ("budget", setup.budget),
+        ("price", None if setup.price == 1 else setup.price),
+    ]
+    origins = [mechanism.origin, *(scenario.origin for scenario in scenarios)]
+    names = {name for origin in origins for name in (origin.distribution, *origin.sources)}
+    options += [("plugin", name) for name in sorted(filter(None, names)) if name.endswith(".py")]
+
+    words = [word for key, value in options if value is not None for word in (f"--{key}", value)]
+    # Quoting stops the shell from reading a name, and `--` stops the command from doing so.
+    dashed = mechanism.spec.startswith("-")
+    words = [*words, "--", mechanism.spec] if dashed else [mechanism.spec, *words]
+    return shlex.join(["arena", "compare", *map(str, words)])
