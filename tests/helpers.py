@@ -1,6 +1,7 @@
 """What several test files share."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -66,3 +67,32 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.02)
+
+
+def fake_distribution(folder, name, source, version="1.0"):
+    """Lay out a plugin as an installer would, and return an environment that finds it."""
+    module = name.replace("-", "_")
+    about = folder / f"{module}-{version}.dist-info"
+    about.mkdir(parents=True, exist_ok=True)
+    (about / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+    (about / "entry_points.txt").write_text(f"[incentive_arena]\nplugin = {module}\n")
+    (folder / f"{module}.py").write_text(source)
+    return os.environ | {"PYTHONPATH": str(folder)}
+
+
+def flat_pay_plugin(name="flat", pay="0.1", preamble=""):
+    """The source of a plugin that pays the same for every arm."""
+    return f"""
+import attrs
+from incentive_arena import CompensationPolicy, Offer, hookimpl
+{preamble}
+
+@attrs.define
+class Flat(CompensationPolicy):
+    def offer(self, round):
+        return Offer.menu({pay} * round.available)
+
+@hookimpl
+def arena_compensation_policies():
+    return {{"{name}": Flat()}}
+"""

@@ -1,0 +1,86 @@
+"""Imports point one way."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+import incentive_arena
+from helpers import ROOT
+
+HOST = ROOT / "framework" / "incentive_arena"
+LAYERS = [
+    "errors",
+    "files",
+    "toolkit",
+    "protocol",
+    "engine",
+    "hookspecs",
+    "registry",
+    "running",
+    "results",
+    "api",
+    "cli",
+]
+OUTER = ["mechanisms/arena_mechanisms", "plugins", "leaderboard/arena_leaderboard"]
+
+
+def imports(path):
+    """(module, name) for each import that runs, under a file or a folder."""
+    for file in sorted(path.rglob("*.py")) if path.is_dir() else [path.with_suffix(".py")]:
+        waiting = [ast.parse(file.read_text())]
+        while waiting:
+            node = waiting.pop()
+            if isinstance(node, ast.Import):
+                yield from ((alias.name, None) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from ((node.module, alias.name) for alias in node.names)
+            elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+                waiting += ast.iter_child_nodes(node)
+
+
+def test_every_part_of_the_host_is_a_layer():
+    assert {path.stem for path in HOST.iterdir() if path.name[0] != "_"} == {*LAYERS, "py"}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_layer_imports_only_those_beneath_it(layer):
+    allowed = LAYERS[: LAYERS.index(layer) + 1]
+    for module, name in imports(HOST / layer):
+        assert not module.startswith("arena_")
+        if module.startswith("incentive_arena") and layer != "cli":
+            assert (module.split(".")[1:] or [name])[0] in allowed
+
+
+@pytest.mark.parametrize("folder", OUTER)
+def test_the_other_packages_use_only_public_names(folder):
+    used = [
+        (module, name)
+        for module, name in imports(ROOT / folder)
+        if module.startswith("incentive_arena")
+    ]
+    assert used
+    for module, name in used:
+        assert module == "incentive_arena"
+        assert name is None or name in incentive_arena.__all__
+
+
+def test_every_public_name_exists():
+    assert all(hasattr(incentive_arena, name) for name in incentive_arena.__all__)
+
+
+def test_help_imports_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "incentive_arena", "--help"]
+    report = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "numpy" in loaded
+    assert not loaded & {
+        "scipy",
+        "matplotlib",
+        "polars",
+        "jinja2",
+        "loky",
+        "distributed",
+        "tabulate",
+    }

@@ -1,0 +1,97 @@
+import random
+import time
+
+import numpy as np
+import pytest
+
+from helpers import PLUGINS, arena
+from incentive_arena import CheckFailed, CompensationPolicy, Offer, check
+
+
+class Sound(CompensationPolicy):
+    def start(self, setting):
+        self.rng, self.arms = setting.rng, setting.features.shape[-2]
+
+    def offer(self, round):
+        return Offer.single(round.best(self.rng.random(self.arms)), self.pay(round))
+
+    def pay(self, round):
+        return 0.3
+
+
+class PaysNaN(Sound):
+    def pay(self, round):
+        return np.nan
+
+
+class IgnoresAvailability(Sound):
+    def offer(self, round):
+        return Offer.single(0, 1.0)
+
+
+class SeedsNumPy(Sound):
+    def pay(self, round):
+        np.random.seed(round.t)  # noqa: NPY002
+        return np.random.random()  # noqa: NPY002
+
+
+class DrawsFromRandom(Sound):
+    def pay(self, round):
+        return random.random()
+
+
+class ReadsTheClock(Sound):
+    def pay(self, round):
+        return time.time() % 1
+
+
+class CountsOnTheClass(Sound):
+    calls = 0
+
+    def pay(self, round):
+        type(self).calls += 1
+        return 1 / type(self).calls
+
+
+class MixesItsBatch(Sound):
+    batched = True
+
+    def pay(self, round):
+        return np.mean(self.rng.random())
+
+
+class DependsOnItsForm(Sound):
+    batched = True
+
+    def pay(self, round):
+        return 0.1 * round.available.ndim
+
+
+@pytest.mark.parametrize(
+    ("policy", "failing"),
+    [
+        (PaysNaN, ["valid offers"]),
+        (IgnoresAvailability, ["changing arm sets"]),
+        (SeedsNumPy, ["no global random generator"]),
+        (DrawsFromRandom, ["no global random generator", "same seed, same run"]),
+        (ReadsTheClock, ["same seed, same run"]),
+        (CountsOnTheClass, ["no state shared between runs"]),
+        (MixesItsBatch, ["no state shared between runs", "batched and one-run forms agree"]),
+        (DependsOnItsForm, ["batched and one-run forms agree"]),
+    ],
+)
+def test_each_fault_fails_its_own_check_with_a_fix(policy, failing):
+    with pytest.raises(CheckFailed, match="fix: ") as raised:
+        check(policy())
+    assert [f.check for f in raised.value.findings if f.status == "failed"] == failing
+
+
+def test_the_command_passes_a_sound_plugin_and_fails_a_faulty_one():
+    report = arena("check", "pay-the-width", "--plugin", PLUGINS / "pay_the_width.py").stdout
+    assert [line[:2] for line in report.splitlines()] == ["ok"] * 7
+    assert "set `batched = True`" in report
+    assert "microseconds" in report
+    assert (
+        "its process died"
+        in arena("check", "dies", "--plugin", PLUGINS / "faulty.py", expect=1).stdout
+    )

@@ -1,0 +1,110 @@
+"""Real installs with pip, into a new environment outside the checkout."""
+
+import shutil
+import subprocess
+import sys
+import venv
+
+import pytest
+
+from helpers import ROOT, SMALL, arena, compare_json, totals
+
+SOURCE = ("framework", "mechanisms", "plugins", "leaderboard/arena_leaderboard")
+
+
+def run(*command, cwd):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    """A folder with a copy of the source in `source`, and its wheel installed in `env`."""
+    home = tmp_path_factory.mktemp("home")
+    for folder in SOURCE:
+        shutil.copytree(
+            ROOT / folder, home / "source" / folder, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    for file in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / file, home / "source")
+    venv.create(home / "env", with_pip=True, symlinks=sys.platform != "win32")
+    pip(home, "wheel", "--no-deps", "./source")
+    pip(home, "install", *home.glob("*.whl"), "pytest")
+    return home
+
+
+def pip(home, *arguments):
+    run(home / "env/bin/python", "-m", "pip", *arguments, cwd=home)
+
+
+def there(home):
+    return {"python": home / "env/bin/python", "cwd": home}
+
+
+def test_the_wheel_holds_only_our_packages_and_every_command_works(home):
+    installed = {path.name for path in home.glob("env/lib/*/site-packages/*")}
+    assert not installed & {"framework", "plugins", "mechanisms", "leaderboard", "arena_habits.py"}
+    table = run("env/bin/arena", "compare", "--scenario", SMALL, "--out", "r.json", cwd=home)
+    assert "ilinucb-infogap" in table
+    arena("publish", "r.json", "--to", "board", **there(home))
+    assert (home / "board/index.html").exists()
+    assert (
+        "[dask]" in arena("compare", "--scheduler", "127.0.0.1:1", expect=2, **there(home)).stderr
+    )
+
+
+def test_three_commands_lead_from_nothing_to_a_ranked_row(home):
+    arena("new", "my-rule", **there(home))
+    pip(home, "install", "-e", "./my-rule")
+    ranking = compare_json("--scenario", SMALL, **there(home))["ranking"]
+    assert "my-rule" in [standing["mechanism"] for standing in ranking]
+    assert "1 passed" in run(home / "env/bin/pytest", cwd=home / "my-rule")
+
+    module = home / "my-rule/arena_my_rule.py"
+    module.write_text(module.read_text().replace("2 * pick", "0 * pick"))
+    assert (
+        compare_json("my-rule", "--scenario", SMALL, **there(home))["ranking"][0]["compensation"]
+        == 0
+    )
+    assert "exists already" in arena("new", "my-rule", expect=2, **there(home)).stderr
+
+
+def test_a_plugin_adds_a_user_model_and_a_feature_map(home):
+    pip(home, "install", "./source/plugins/arena-habits")
+    assert "habitual  (arena-habits 1.10)" in arena("list", **there(home)).stdout
+    users = "myopic", "habitual,user.inertia=0", "habitual,user.inertia=9"
+    scenarios = [f"--scenario={SMALL},features=brands,user={user}" for user in users]
+    myopic, flexible, stuck = totals(
+        compare_json("ilinucb-nogap", *scenarios, **there(home))
+    ).values()
+    assert flexible == myopic
+    assert min(stuck[1]) >= 8  # every switch must now be bought
+
+
+def test_an_outside_librarys_learner_plays_as_linucb_should(home):
+    pip(home, "install", "./source/plugins/arena-mabwiser")
+    # Without noise, Algorithm 2's alpha is the constant sqrt(lambda) = 0.5.
+    mechanisms = (
+        "mabwiser-linucb:alpha=0.5,regularization=0.25",
+        "ilinucb-nogap:regularization=0.25",
+    )
+    document = compare_json(
+        *mechanisms, "--scenario", f"{SMALL},noise=0", "--seeds", 4, **there(home)
+    )
+    theirs, ours = totals(document).values()
+    assert sum(ours[1]) > 0
+    assert theirs == (pytest.approx(ours[0]), pytest.approx(ours[1]))
+    assert "mabwiser" in document["mechanisms"][0]["origin"]["libraries"]
+
+
+def test_it_installs_from_a_git_url(home):
+    author = "-c", "user.name=test", "-c", "user.email=test@example.invalid"
+    for command in (["init"], ["add", "."], [*author, "commit", "-m", "all"]):
+        run("git", *command, cwd=home / "source")
+    pip(home, "uninstall", "-y", "incentive-arena")
+    pip(home, "install", f"git+{(home / 'source').as_uri()}")
+    arguments = "ilinucb-infogap", "--scenario", SMALL, "--no-cache"
+    assert compare_json(*arguments, **there(home))["ranking"][0]["score"] == pytest.approx(
+        compare_json(*arguments)["ranking"][0]["score"]
+    )

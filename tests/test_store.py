@@ -1,0 +1,197 @@
+import json
+import os
+import resource
+import signal
+import sqlite3
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from helpers import (
+    PLUGINS,
+    SMALL,
+    arena,
+    compare_json,
+    fake_distribution,
+    flat_pay_plugin,
+    totals,
+    wait_until,
+)
+
+
+@pytest.fixture
+def log(tmp_path):
+    (tmp_path / "log").touch()
+    return tmp_path / "log"
+
+
+def started(log):
+    """The runs begun since the last call."""
+    count = len(log.read_text().splitlines())
+    log.write_text("")
+    return count
+
+
+def logged(log, *more, seeds=4):
+    return (
+        "--plugin",
+        PLUGINS / "logged.py",
+        "--scenario",
+        SMALL,
+        "--seeds",
+        seeds,
+        f"logged:log={log}",
+        *more,
+    )
+
+
+def test_only_what_is_new_is_computed(log):
+    first = compare_json(*logged(log))
+    assert started(log) == 4
+    assert compare_json(*logged(log)) == first
+    other = f"logged:pay=0.2,log={log}"
+    for arguments, expected in [
+        (logged(log, "--price", 3), 0),
+        (logged(log, seeds=7), 3),
+        (logged(log, other), 4),
+        ((other, *logged(log, "--first-seed", 1, seeds=2)), 0),
+        (logged(log, "--horizon", 60), 0),
+        (logged(log, "--horizon", 61), 4),
+        (logged(log, "--budget", 1), 4),
+        (logged(log, "--no-cache"), 4),
+    ]:
+        arena("compare", *arguments)
+        assert started(log) == expected, arguments
+
+
+def test_the_store_can_be_inspected_and_cleared(log):
+    arena("compare", *logged(log))
+    assert "4 runs" in arena("store").stdout
+    arena("store", "clear")
+    assert "0 runs" in arena("store").stdout
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_command_resumes_and_leaves_no_worker(log, how):
+    slow = [f"logged:log={log},seconds=0.3,pay={pay}" for pay in (1, 2, 3)]
+    arguments = logged(log, *slow, "--jobs", 1, seeds=2)
+    process = psutil.Popen(
+        [sys.executable, "-m", "incentive_arena", "compare", *map(str, arguments)]
+    )
+    wait_until(lambda: len(log.read_text().splitlines()) >= 5)
+    children = process.children(recursive=True)
+    process.send_signal(how)
+    assert process.wait(20) != 0
+    assert children
+    wait_until(lambda: all(not c.is_running() or c.status() == "zombie" for c in children), 10)
+
+    started(log)
+    resumed = compare_json(*arguments)
+    assert started(log) in (2, 4)
+    assert resumed == compare_json(*arguments, "--no-cache")
+
+
+def test_two_commands_share_a_store(log):
+    command = [sys.executable, "-m", "incentive_arena", "compare", "--format", "json"]
+    command += map(str, logged(log, "no-compensation", "ilinucb-nogap", seeds=100))
+    both = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) for _ in "ab"]
+    first, second = (process.communicate() for process in both)
+    assert first == second
+    assert (first[1], len(json.loads(first[0])["ranking"])) == (b"", 3)
+    assert "300 runs" in arena("store").stdout
+
+
+def test_a_damaged_store_costs_no_result(log, own_store):
+    expected = compare_json(*logged(log))
+    started(log)
+    with sqlite3.connect(own_store / "runs.sqlite") as database:
+        database.execute("UPDATE runs SET record = zeroblob(length(record)) WHERE seed = 2")
+    assert (compare_json(*logged(log)), started(log)) == (expected, 1)
+
+    (own_store / "runs.sqlite").write_bytes(b"not a database" * 100)
+    done = arena("compare", *logged(log), "--format", "json")
+    assert json.loads(done.stdout) == expected
+    assert done.stderr.count("`arena store clear` resets it") == 1
+
+
+def test_a_full_disk_costs_no_result(tmp_path):
+    def fill():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    arguments = "compare", "no-compensation", "--scenario", SMALL, "--format", "json"
+    (tmp_path / "old.json").write_text("precious")
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = arena(*arguments, "--out", tmp_path / "old.json", preexec_fn=fill, env=env, expect=2)
+    assert "cannot be used" in done.stderr
+    assert "cannot write" in done.stderr
+    assert done.stdout == arena(*arguments).stdout
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
+
+
+def paid(*arguments, **options):
+    ((_, compensation),) = totals(
+        compare_json(*arguments, "--scenario", SMALL, "--seeds", 1, **options)
+    ).values()
+    return compensation[0] / 60
+
+
+@pytest.mark.parametrize(
+    ("preamble", "pay"),
+    [
+        ("import helper", "helper.PAY"),
+        ("def pay():\n    from helper import PAY\n    return PAY", "pay()"),
+        ("", "__import__('hel' + 'per').PAY"),
+        ("import pathlib", "int(pathlib.Path(__file__).with_name('helper.py').read_text()[-1])"),
+    ],
+    ids=["imported", "imported late", "imported by name", "read as data"],
+)
+@pytest.mark.parametrize("installed", [False, True])
+def test_editing_a_helper_never_gives_a_stale_result(tmp_path, preamble, pay, installed):
+    source = flat_pay_plugin(pay=pay, preamble=preamble)
+    env = fake_distribution(tmp_path, "editable", source) if installed else None
+    (tmp_path / "plugin.py").write_text(source)
+    arguments = ["flat"] if installed else ["flat", "--plugin", tmp_path / "plugin.py"]
+    for amount in (1, 2):
+        (tmp_path / "helper.py").write_text(f"PAY = {amount}")
+        assert paid(*arguments, env=env) == amount
+    is_traceable = "import helper" in preamble or "from helper" in preamble
+    assert f"{2 * is_traceable} runs" in arena("store").stdout
+
+
+def test_a_data_file_counts_by_its_content(tmp_path):
+    for name, amount in [("a.txt", 1), ("a.txt", 2), ("b, c.txt", 2)]:
+        (tmp_path / name).write_text(str(amount))
+        assert (
+            paid(f"pay-from-file:file={tmp_path / name}", "--plugin", PLUGINS / "logged.py")
+            == amount
+        )
+    assert "2 runs" in arena("store").stdout
+
+
+def test_a_new_version_of_a_requirement_is_a_new_key(tmp_path):
+    env = fake_distribution(tmp_path, "needy", flat_pay_plugin())
+    with (tmp_path / "needy-1.0.dist-info/METADATA").open("a") as metadata:
+        metadata.write("Requires-Dist: library\n")
+    (tmp_path / "library-1.dist-info").mkdir()
+    for version in (1, 1, 2):
+        (tmp_path / "library-1.dist-info/METADATA").write_text(
+            f"Name: library\nVersion: {version}\n"
+        )
+        paid("flat", env=env)
+    assert "2 runs" in arena("store").stdout
+
+
+def test_workers_have_one_blas_thread_and_change_no_result(log):
+    arguments = logged(
+        log, "ilinucb-infogap", "--scenario", "paper:horizon=300", "--no-cache", seeds=9
+    )
+    env = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    one = compare_json(*arguments, "--jobs", 1, env=env)
+    assert len(set(log.read_text().splitlines())) == 1
+    started(log)
+    assert compare_json(*arguments, "--jobs", 3, env=env) == one
+    workers = [line.split() for line in set(log.read_text().splitlines())]
+    assert len(workers) > 1
+    assert {threads for _, threads in workers} == {"1"}

@@ -1,0 +1,119 @@
+import json
+import os
+
+import attrs
+import pytest
+
+from helpers import PLUGINS, SMALL, arena, flat_pay_plugin
+from incentive_arena import InputError, Results, compare, verify
+
+
+@pytest.fixture(scope="module")
+def honest():
+    return compare(
+        ["ilinucb-infogap", "no-compensation"], suite="quick", seeds=8, horizon=40, cache=False
+    )
+
+
+def saved(tmp_path, results, edit=lambda document: None):
+    document = json.loads(results.to_json())
+    edit(document)
+    (tmp_path / "results.json").write_text(json.dumps(document))
+    return tmp_path / "results.json"
+
+
+def test_honest_results_verify_whole_or_by_sample_without_the_store(honest, tmp_path, own_store):
+    assert "6 of 6 entries" in arena("verify", saved(tmp_path, honest)).stdout
+    assert "2 of 6 entries" in arena("verify", saved(tmp_path, honest), "--sample", 2).stdout
+    assert not list(own_store.iterdir())
+
+
+def test_honest_results_verify_under_another_blas_kernel(tmp_path):
+    arena(
+        "compare", "--suite", "quick", "--seeds", 3, "--horizon", 300, "--out", tmp_path / "r.json"
+    )
+    arena("verify", tmp_path / "r.json", env=os.environ | {"OPENBLAS_CORETYPE": "Nehalem"})
+
+
+def test_a_forged_total_is_found_even_with_the_ranking_made_to_match(honest, tmp_path):
+    first, *others = honest.entries
+    lowered = attrs.evolve(
+        first, regret=(*first.regret[:3], first.regret[3] * 0.999, *first.regret[4:])
+    )
+    forged = attrs.evolve(honest, entries=(lowered, *others))
+    report = arena("verify", saved(tmp_path, forged), expect=1).stdout
+    assert report.startswith("ilinucb-infogap in paper:horizon=1000: regret[3] is ")
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda d: d["ranking"][0].update(score=1e-3), "score is 0.001 in the file"),
+        (lambda d: d["ranking"][1].update(rank=1), "rank is 1 in the file, but 2 here"),
+        (lambda d: d["ranking"].pop(), "does not list exactly"),
+        (lambda d: d["mechanisms"][0]["parameters"].update(width=0.5), "parameters.width is 0.5"),
+        (lambda d: d["mechanisms"][0].update(spec="no-compensation"), "made it as no-compensation"),
+        (lambda d: d["mechanisms"][0].update(spec=None), "defined in a script"),
+        (
+            lambda d: d["scenarios"][0]["random_regret"].__setitem__(0, 99.0),
+            "random_regret[0] is 99.0",
+        ),
+        (lambda d: d["setup"].update(suite="standard"), "not those of the suite standard"),
+        (lambda d: d["setup"].update(suite_version=7), "version 1 here, not 7"),
+        (
+            lambda d: d["scenarios"][0].update(spec="arms:file=/etc/hostname"),
+            "no fingerprint of its file",
+        ),
+    ],
+)
+def test_other_forgeries_are_named(honest, tmp_path, edit, message):
+    assert message in "\n".join(verify(saved(tmp_path, honest, edit), jobs=1).differences)
+
+
+def test_only_plugins_that_the_caller_names_are_run(tmp_path):
+    plugin, marker = tmp_path / "rule.py", tmp_path / "imported"
+    plugin.write_text(flat_pay_plugin(preamble=f"open({str(marker)!r}, 'w')"))
+    arena(
+        "compare", "flat", "--plugin", plugin, "--scenario", SMALL, "--out", "r.json", cwd=tmp_path
+    )
+    marker.unlink()
+    assert "--plugin" in arena("verify", "r.json", cwd=tmp_path, expect=1).stdout
+    assert not marker.exists()
+    arena("verify", "r.json", "--plugin", plugin, cwd=tmp_path)
+
+
+def test_data_is_recognised_by_content_and_no_path_is_recorded(tmp_path):
+    (tmp_path / "private").mkdir()
+    data, plugins = tmp_path / "private" / "pay.txt", PLUGINS / "logged.py"
+    data.write_text("0.25")
+    results = compare(f"pay-from-file:file={data}", scenarios=SMALL, seeds=1, plugins=plugins)
+    assert results.mechanisms[0].name == "pay-from-file:file=pay.txt"
+    assert "/" not in results.to_json()
+    file = saved(tmp_path, results)
+    (tmp_path / "pay.txt").write_text("0.5")
+    assert "name it with --data" in verify(file, plugins=plugins).differences[0]
+    renamed = data.rename(tmp_path / "renamed.txt")
+    assert not verify(file, plugins=plugins, data=[renamed]).differences
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda d: d.update(format_version=2), "newer"),
+        (lambda d: d.pop("format_version"), "no format_version"),
+        (lambda d: d.pop("setup"), "setup"),
+        (lambda d: d["results"].pop(), "has 0 entries"),
+        (lambda d: d["results"].append(d["results"][0]), "has 2 entries"),
+        (lambda d: d["results"][0]["regret"].pop(), "regret of ilinucb-infogap"),
+        (lambda d: d["results"][0]["regret"].__setitem__(0, -1), "regret of ilinucb-infogap"),
+        (lambda d: d["results"][0]["regret"].__setitem__(0, "1"), r"results\[0\].regret\[0\]"),
+        (lambda d: d["results"][0]["regret"].__setitem__(0, float("nan")), r"regret\[0\]"),
+        (lambda d: d["results"][0].update(track="no-gap"), "another track"),
+        (lambda d: d["results"][0].update(mechanism="stranger"), "ilinucb-infogap in .* has 0"),
+        (lambda d: d["mechanisms"][0].update(description="\ud800"), "description"),
+        (lambda d: d["scenarios"][0].update(checkpoints=[]), "checkpoints"),
+    ],
+)
+def test_a_malformed_file_is_refused(honest, tmp_path, edit, message):
+    with pytest.raises(InputError, match=f"results.json: .*{message}"):
+        Results.load(saved(tmp_path, honest, edit))
