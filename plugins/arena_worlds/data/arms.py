@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 from threadpoolctl import threadpool_limits
 
 from arena_worlds.data.assumptions import largest_norm, report
 from arena_worlds.data.pool import Pool
-from arena_worlds.data.sheet import Sheet, folded
+from arena_worlds.data.sheet import Sheet, folded, quoted
 from arena_worlds.data.table import Role, Table, find_sheet, listed
 from incentive_arena import MAX_ARMS, Floats
 
@@ -28,6 +29,7 @@ _USER = Role(
     r"user(?!s$|_?(id|name)$).*|x(\d+|_.+)?",
     "name them user_1, user_2, ... or x1, x2, ...",
 )
+_TOTAL = r"(?i)^((grand |sub)?totals?|sum|average|mean):?$"
 _LARGEST_NORM = 1e5
 """Well past this, a ridge regression with the usual penalty loses all its digits."""
 
@@ -44,8 +46,8 @@ def read_arms(path: Path, options: "Arms") -> Pool:
     if not 2 <= (arms := table.frame.height) <= MAX_ARMS:
         amount = "few" if arms < 2 else "many"
         raise sheet.fault(f"too {amount} arms: it has {arms:,}, and needs 2 to {MAX_ARMS:,}")
+    _require_one_row_each(table, ids)
     values = table.numbers(numeric, options.decimal)
-    _require_distinct(table, ids)
     _require_usable_means(table, mean, values[:, 0], options.rewards)
 
     values = values[np.lexsort(values.T)]
@@ -63,6 +65,8 @@ def read_arms(path: Path, options: "Arms") -> Pool:
     known = {*numeric, *ids}
     if unused := sorted(name for i, name in enumerate(sheet.names) if name and i not in known):
         summary += f"; columns not used: {listed(unused)}"
+    if arms > 2 and np.isclose(2 * values, values.sum(axis=0), rtol=1e-3).all(axis=1).any():
+        summary += "; one arm is the sum of all the others, so remove it if it is a row of totals"
     with threadpool_limits(1):
         return Pool(system_features, user, means, (summary, *report(system_features, user, means)))
 
@@ -78,15 +82,19 @@ def _feature_columns(sheet: Sheet, role: Role, mean: int) -> list[int]:
     return others or [mean]  # which `Table.read` refuses
 
 
-def _require_distinct(table: Table, ids: list[int]) -> None:
-    if not ids:
-        return
-    labels = table.frame.select(map(str, ids)).to_struct()
-    named = table.frame[str(ids[0])] != ""
-    if (repeated := named & ~labels.is_first_distinct()).any():
-        index = repeated.arg_true()[0]
-        first = (labels == labels.slice(index, 1)).arg_true()[0]
-        raise table.fault(f"this arm is in row {table.row(first)} already", index, ids[0])
+def _require_one_row_each(table: Table, ids: list[int]) -> None:
+    for column in ids:
+        labels = table.frame[str(column)].cast(pl.String)
+        if (totals := labels.str.contains(_TOTAL)).any():
+            index = totals.arg_true()[0]
+            problem = f"{quoted(labels[index])} looks like a summary; remove the row or rename it"
+            raise table.fault(problem, index, column)
+    if ids:
+        names = table.frame.select(map(str, ids)).to_struct()
+        if (repeated := ~names.is_first_distinct()).any():
+            index = repeated.arg_true()[0]
+            first = (names == names.slice(index, 1)).arg_true()[0]
+            raise table.fault(f"row {table.row(first)} has this id already", index, ids[0])
 
 
 def _require_usable_means(table: Table, column: int, means: Floats, rewards: str) -> None:

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from arena_worlds.data.factors import centred, fit_tastes, item_factors
 from arena_worlds.data.ordering import item_signatures, person_signatures, scrambled
 from arena_worlds.data.pool import Pool
-from arena_worlds.data.table import Role, Table, find_sheet
+from arena_worlds.data.table import Role, Table, find_sheet, lookalikes
 from incentive_arena import InputError
 
 if TYPE_CHECKING:
@@ -50,8 +50,8 @@ class _Ratings:
         user, item, rating = (role.column(sheet) for role in roles)
         table = Table.read(sheet, ids=[user, item], numbers=[rating])
         values = table.numbers([rating], options.decimal)[:, 0]
-        (people, _), (items, item_ids) = table.ids(user), table.ids(item)
-        del table, _
+        (people, user_ids), (items, item_ids) = table.ids(user), table.ids(item)
+        del table
 
         low, high = values.min(), values.max()
         if low == high:
@@ -65,6 +65,11 @@ class _Ratings:
         if repeats := len(steps) - matrix.nnz:
             matrix.data //= csr_array((np.ones_like(people), (people, items))).data
             summary += f"; repeats of a person and item, averaged with the first: {repeats:,}"
+        if similar := lookalikes(user_ids) + lookalikes(item_ids):
+            summary += (
+                "; ids kept apart from another that differs only in case, spaces, quotes or "
+                f"zeros: {similar:,}"
+            )
         return cls(matrix, item_ids, summary)
 
     def most_rated(self, arms: int) -> "csr_array[np.int64]":
@@ -75,7 +80,7 @@ class _Ratings:
         keys = {
             "raters": -raters[rivals],
             "signature": item_signatures(matrix),
-            "id": self.item_ids.gather(rivals).cast(pl.String),
+            "id": self.item_ids.gather(rivals),
         }
         order = pl.DataFrame(keys).select(pl.arg_sort_by(list(keys)).head(arms))
         return matrix[:, order.to_series().to_numpy()]

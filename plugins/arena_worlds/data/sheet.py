@@ -1,5 +1,6 @@
 """A CSV file as people save it: where its header is, and the text of its cells."""
 
+import collections
 import contextlib
 import csv
 import itertools
@@ -85,7 +86,7 @@ class Sheet:
         return self._read_by_row(kept)
 
     def _read_regular(self, kept: Mapping[int, pl.DataType]) -> pl.DataFrame | None:
-        """Polars is ten times as fast as `csv`, but cannot say where a file goes wrong."""
+        """Polars is far faster than `csv`, but cannot say where a file goes wrong."""
         source = pl.scan_csv(
             self.path,
             separator=self.separator,
@@ -98,39 +99,50 @@ class Sheet:
         width = len(self.names)
         if len(columns) < width:
             return None
-        cells = [pl.col(name).fill_null("").str.strip_chars() for name in columns]
+        cells = [pl.col(name) for name in columns]
         blank = [cell == "" for cell in cells]
-        # Polars pads a short row, and takes a quote after a space or a lone CR for text.
+        # Polars takes a quote after a space or a lone CR for text.
         doubtful = pl.any_horizontal(
-            blank[width - 1],
             *(~unnamed for unnamed in blank[width:]),
             *(cell.str.starts_with('"') | cell.str.contains("\r", literal=True) for cell in cells),
         )
         frame = (
-            source.with_row_index("record")
+            source.select(pl.all().fill_null("").str.strip_chars())
+            .with_row_index("record")
             .filter(~pl.all_horizontal(blank))
             .select(
                 "record",
                 *(cells[column].cast(kind).alias(str(column)) for column, kind in kept.items()),
                 doubtful=doubtful,
+                open_ended=blank[width - 1],
             )
             .collect(engine="streaming")
         )
         header = tuple(self.names[column] for column in kept)
-        if frame.height < 2 or frame["doubtful"].any() or frame.row(0)[1:-1] != header:
+        if frame.height < 2 or frame["doubtful"].any() or frame.row(0)[1:-2] != header:
             return None
-        return frame.drop("doubtful").slice(1)
+        if frame["open_ended"].any():  # polars pads a short row without a word
+            collections.deque(self._full_rows(), maxlen=0)
+        return frame.drop("doubtful", "open_ended").slice(1)
 
     def _read_by_row(self, kept: Mapping[int, pl.DataType]) -> pl.DataFrame:
-        rows = self._full_rows()
+        rows, width = self._full_rows(), len(self.names)
         parts = []
-        while batch := list(itertools.islice(rows, 1 + _CELLS_AT_ONCE // len(self.names))):
-            records, cells = zip(*batch, strict=True)
-            columns = [
-                pl.Series(str(column), [row[column] for row in cells]).str.strip_chars().cast(kind)
-                for column, kind in kept.items()
-            ]
-            parts.append(pl.DataFrame([pl.Series("record", records, pl.UInt32), *columns]))
+        while True:
+            # One flat list, since a list for each row keeps the garbage collector busy.
+            records: list[int] = []
+            cells: list[str] = []
+            for record, row in itertools.islice(rows, 1 + _CELLS_AT_ONCE // width):
+                records.append(record)
+                cells += row[:width]
+            if not records:
+                break
+            text = {str(column): cells[column::width] for column in kept}
+            parts.append(
+                pl.DataFrame({"record": records, **text}).select(
+                    "record", *(pl.col(str(c)).str.strip_chars().cast(kept[c]) for c in kept)
+                )
+            )
         if not parts:
             raise self.fault(f"there are no rows below the header in row {self.header_row}")
         return pl.concat(parts)

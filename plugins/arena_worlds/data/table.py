@@ -10,11 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from arena_worlds.data.numerals import BadCells, parse_numbers
 from arena_worlds.data.sheet import Sheet, folded, quoted
 from incentive_arena import Floats, InputError
 
-_MARKS = {"point": ".", "comma": ","}
-_LARGEST = 1e100  # so that sums of squares stay finite
 _NAMES_SHOWN = 8
 
 
@@ -97,70 +96,31 @@ class Table:
         holder = np.full(codes.max() + 1, -1, dtype=np.int32)
         holder[codes] = np.arange(len(codes), dtype=np.int32)
         used = holder >= 0
-        return (np.cumsum(used, dtype=np.int32) - 1)[codes], cells.gather(holder[used])
+        return (np.cumsum(used, dtype=np.int32) - 1)[codes], cells.gather(holder[used]).cast(
+            pl.String
+        )
 
     def numbers(self, columns: Sequence[int], decimal: str) -> Floats:
         """(rows, columns), with one decimal mark throughout: `point`, `comma` or `auto`."""
-        cells = _Cells(self, columns, pl.concat([self.frame[str(column)] for column in columns]))
-        text = cells.text
-        if decimal == "auto":
-            mark = cells.decimal_mark()
-        else:
-            mark = _MARKS[decimal]
-            thousands = "." if mark == "," else ","
-            grouped = rf"^[+\-−]?[1-9]\d{{0,2}}(\{thousands}\d{{3}})+(\{mark}\d*)?$"  # noqa: RUF001
-            plain = text.str.replace_all(thousands, "", literal=True)
-            text = plain.zip_with(text.str.contains(grouped), text)
-            cells.refuse(text.str.contains(thousands, literal=True), f"has no decimal {decimal}")
-        if mark == ",":
-            text = text.str.replace(",", ".", literal=True)
-        values = text.str.replace("\N{MINUS SIGN}", "-", literal=True).cast(
-            pl.Float64, strict=False
-        )
-        cells.refuse(values.is_nan().fill_null(True), "is not a number")
-        cells.refuse(values.abs() > _LARGEST, "is too large")
+        text = pl.concat([self.frame[str(column)] for column in columns])
+        try:
+            values = parse_numbers(
+                text, decimal, "comma" if self.sheet.separator == ";" else "point"
+            )
+        except BadCells as bad:
+            places, indices = np.divmod(bad.wrong.arg_true().to_numpy(), self.frame.height)
+            index, column = int(indices.min()), columns[places[indices.argmin()]]
+            cell = self.frame[str(column)][index]
+            problem = f"{quoted(cell)} {bad.problem}" if cell else "the cell is empty"
+            raise self.fault(problem, index, column) from None
         by_row: Floats = np.ascontiguousarray(values.to_numpy().reshape(len(columns), -1).T)
         return by_row + 0.0  # which turns -0 into 0
 
 
-@attrs.frozen
-class _Cells:
-    """The text of some columns, one after another."""
-
-    table: Table
-    columns: Sequence[int]
-    text: pl.Series
-
-    def refuse(self, wrong: pl.Series, problem: str) -> None:
-        """Stop at the highest row with a `wrong` cell."""
-        if wrong.any():
-            places, indices = np.divmod(wrong.arg_true().to_numpy(), self.table.frame.height)
-            first = indices.argmin()
-            index, column = int(indices[first]), self.columns[places[first]]
-            cell = self.table.frame[str(column)][index]
-            message = f"{quoted(cell)} {problem}" if cell else "the cell is empty"
-            raise self.table.fault(message, index, column)
-
-    def decimal_mark(self) -> str:
-        used = {
-            name: marked
-            for name, mark in _MARKS.items()
-            if (marked := self.text.str.contains(rf"^[^\p{{L}}]*\{mark}\d")).any()
-        }
-        if not used:
-            return "."
-        *rarer, name = sorted(used, key=lambda name: used[name].sum())
-        fix = "if one of them marks thousands, set decimal=point or decimal=comma"
-        for other in rarer:
-            self.refuse(used[other], f"has a {other}, and the file has a decimal {name}; {fix}")
-        # Semicolons go with decimal commas and all else with points. The other mark needs a
-        # number such as 0,5 to show that it does not mark thousands.
-        if (name == "comma") != (self.table.sheet.separator == ";"):
-            marked = self.text.filter(used[name])
-            if marked.str.contains(r"^\D?[1-9]\d{0,2}([.,]\d{3})+$").all():
-                self.refuse(
-                    used[name],
-                    f"could be a decimal or thousands; set decimal={name} if it is a decimal, "
-                    f"or else decimal={'point' if name == 'comma' else 'comma'}",
-                )
-        return _MARKS[name]
+def lookalikes(ids: pl.Series) -> int:
+    """How many of these distinct ids may be another one, typed differently."""
+    plain = ids.cast(pl.Int64, strict=False)
+    if plain.has_nulls():
+        plain = ids.str.normalize("NFKC").str.to_lowercase()
+        plain = plain.str.replace_all(r"[\s'\"\p{Pi}\p{Pf}]|^0+|\.0+$", "")
+    return len(ids) - plain.n_unique()
