@@ -1,0 +1,57 @@
+"""How the benchmarks measure."""
+
+import os
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from incentive_arena import compare
+
+EXAMPLE = Path(__file__).parent.parent / "tests" / "plugins" / "pay_the_width.py"
+
+
+def cpu_seconds():
+    """Of this process and of the workers that have ended."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
+def round_cost(mechanism, scenario, seeds, horizon):
+    """Microseconds of CPU for a round of one run in `compare`: without start-up, and with it.
+
+    Start-up is what the same call costs with a horizon of one round.
+    """
+
+    def cost(rounds):
+        started = cpu_seconds()
+        options = {"seeds": seeds, "horizon": rounds, "jobs": 1, "cache": False}
+        results = compare(mechanism, scenarios=scenario, plugins=EXAMPLE, **options)
+        if results.failures:
+            sys.exit(results.failures[0].error)
+        return 1e6 * (cpu_seconds() - started)
+
+    start_up, whole = cost(1), cost(horizon)
+    return (whole - start_up) / (seeds * (horizon - 1)), whole / (seeds * horizon)
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    """The peak resident memory of the command's largest process."""
+
+
+def command_cost(arguments, store):
+    command = [Path(sys.executable).with_name("arena"), *arguments.split()]
+    started = time.perf_counter()
+    environment = os.environ | {"ARENA_CACHE_DIR": str(store)}
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"arena {arguments} failed")
+    kilobytes = usage.ru_maxrss / (1024 if psutil.MACOS else 1)
+    return Cost(time.perf_counter() - started, kilobytes / 1024)

@@ -1,0 +1,47 @@
+"""The manual's files are written out and its commands are run, as a reader would."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from helpers import ROOT
+
+BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", ["tutorial", "plugins", "scenarios", "running"])
+def test_the_examples_work(page, tmp_path):
+    # pip installs under this prefix, and so leaves the environment of the other tests alone.
+    prefix = tmp_path / ".prefix"
+    site = prefix / f"lib/python{sys.version_info[0]}.{sys.version_info[1]}/site-packages"
+    site.mkdir(parents=True)
+    (site / "sitecustomize.py").write_text(f"import site; site.addsitedir({str(site)!r})")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | {"PATH": path, "PIP_PREFIX": str(prefix), "PYTHONPATH": str(site)}
+    commands = 0
+    for language, title, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text()):
+        if title:
+            (tmp_path / title).write_text(text)
+        for line in text.splitlines() if language == "sh" else ():
+            done = subprocess.run(
+                line, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True
+            )
+            assert done.returncode == line.endswith("# exits 1"), line + done.stdout + done.stderr
+            assert "Traceback" not in done.stderr
+            commands += 1
+    assert commands >= 2
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
