@@ -14,7 +14,7 @@ _COLOURS = (
     "#7a8594", "#9c5a2e", "#7cb518", "#e879d9", "#0b7a85", "#e03127", "#8fa4f5",
 )  # fmt: skip
 _CURVE_DEPTH = 1e-4
-_SPECK = 1e-12
+SPECK = 1e-12
 """Smaller values are rounding, and must not stretch an axis."""
 
 
@@ -32,7 +32,7 @@ class LogScale:
     @classmethod
     def around(cls, values: Iterable[float | None]) -> "LogScale":
         """From the round number below the positive values to the one above them."""
-        positive = [max(value, _SPECK) for value in values if value] or [1.0]
+        positive = [max(value, SPECK) for value in values if value] or [1.0]
         least, most = min(positive), max(positive)
         marks = _round_numbers(least / 10, most * 10, (1, 2, 5))
         return cls(max(m for m in marks if m <= least), min(m for m in marks if m > most))
@@ -57,7 +57,7 @@ class LogScale:
     def ticks(self) -> dict[float, str]:
         """At most seven round numbers, with their labels."""
         marks = _round_numbers(self.low, self.high, (1, 2, 5))
-        if len(marks) > 7:
+        if len(marks) > 6:
             marks = _round_numbers(self.low, self.high, (1,))
         return {mark: _label(mark) for mark in marks[:: math.ceil(len(marks) / 7)]}
 

@@ -2,7 +2,6 @@
 
 import io
 import math
-import warnings
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from matplotlib.figure import Figure
 from wcwidth import width, wrap
 
 from arena_leaderboard.figures import panels
-from arena_leaderboard.figures.fonts import Lettering
+from arena_leaderboard.figures.fonts import Lettering, quietly
 from arena_leaderboard.words import visible, what_was_run
 from incentive_arena import Results, ScenarioInfo
 
@@ -63,12 +62,11 @@ def overview(results: Results, kind: str) -> bytes:
 
 def _figure(results: Results, scenarios: Sequence[ScenarioInfo], kind: str) -> bytes:
     names = [info.name for info in results.mechanisms] + [s.name for s in results.scenarios]
-    lettering = Lettering.of("".join([*names, what_was_run(results)]), embedded=kind != "svg")
-    style: list[Any] = ["default", _STYLE, {"font.family": lettering.families}]
-    with matplotlib.style.context(style), warnings.catch_warnings():
-        # An SVG holds text, which the reader's fonts will draw.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        content = io.BytesIO()
+    text, content = visible("".join([*names, what_was_run(results)])), io.BytesIO()
+    style: list[Any] = ["default", _STYLE]
+    with matplotlib.style.context(style), quietly():
+        lettering = Lettering.of(text, embedded=kind != "svg")
+        matplotlib.rcParams["font.family"] = lettering.families
         figure = _draw(results, scenarios, lettering)
         figure.savefig(content, format=kind, dpi=150, metadata=_UNDATED[kind])
     return content.getvalue()

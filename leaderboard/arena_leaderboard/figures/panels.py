@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.transforms import ScaledTranslation
 
-from arena_leaderboard.looks import LogScale, colours
+from arena_leaderboard.looks import SPECK, LogScale, colours
 from arena_leaderboard.words import number
 from incentive_arena import TRACKS, Results, ScenarioInfo
 
@@ -90,7 +90,7 @@ def pareto(axes: Axes, results: Results, marks: Marks) -> None:
     axes.set(xlim=across.limits, ylim=up.limits, title="Regret against compensation")
     axes.set(xlabel="mean compensation for a run", ylabel="mean regret for a run")
     if results.ranking:
-        axes.legend(frameon=False, fontsize=9, labelcolor=FAINT, loc="best")
+        axes.legend(frameon=False, fontsize=8, labelcolor=FAINT, borderpad=0, loc=(0.8, 1.015))
 
 
 def curves(axes: Axes, results: Results, marks: Marks, scenario: ScenarioInfo, total: str) -> None:
@@ -105,7 +105,7 @@ def curves(axes: Axes, results: Results, marks: Marks, scenario: ScenarioInfo, t
     axes.set(xlim=(time.low, time.high), ylim=(scale.low, scale.high))
     opacity = min(0.18, 0.6 / len(lines))
     for standing, line in lines:
-        colour, drawn = marks[standing.mechanism]["color"], np.array(line.mean) > 0
+        colour, drawn = marks[standing.mechanism]["color"], np.array(line.mean) > SPECK
         low, high = np.maximum([line.low, line.high], scale.low)[:, drawn]
         axes.fill_between(rounds[drawn], low, high, color=colour, alpha=opacity, linewidth=0)
         mean = np.array(line.mean)[drawn]

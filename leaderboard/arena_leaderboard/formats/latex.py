@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 
 from tabulate import simple_separated_format, tabulate
+from wcwidth import wrap
 
-from arena_leaderboard.board import Column, Table, board
+from arena_leaderboard.board import DETAIL_NOTES, IN_DETAIL, Column, Table, board
 from incentive_arena import Results
 
 _SPECIALS = {character: f"\\{character}" for character in "#$%&_{}"} | {
@@ -21,7 +22,8 @@ _SPECIALS = {character: f"\\{character}" for character in "#$%&_{}"} | {
 
 _FOREIGN = r"""% \arenatext{text}{code points} sets the text, or its code points if the font cannot.
 \makeatletter
-\providecommand\arenatext[2]{{\gdef\arena@shown{#1}\def\arena@lacks{\gdef\arena@shown{[U+#2]}}%
+\DeclareRobustCommand\arenatext[2]{{\gdef\arena@shown{#1}%
+  \def\arena@lacks{\gdef\arena@shown{\@for\arena@code:=#2\do{[U+\arena@code]\allowbreak}}}%
   \ifdefined\Umathchar
     \@for\arena@code:=#2\do{\iffontchar\font"\arena@code\relax\else\arena@lacks\fi}%
   \else
@@ -30,14 +32,13 @@ _FOREIGN = r"""% \arenatext{text}{code points} sets the text, or its code points
   \fi\arena@shown}}
 \makeatother"""
 
-# In characters of the table's type: what a 6.5 inch line holds, and where names and titles wrap.
-_LINE, _NAME, _TITLE = 104, 34, 18
+# In characters of the table's type: what a 6.5 inch line holds, and where texts wrap.
+_LINE, _NAME, _TITLE, _REASON = 108, 34, 13, 44
 
 
 def escape(text: str) -> str:
     escaped = "".join(_SPECIALS.get(character, character) for character in text)
     escaped = re.sub(r"-(?=-)", r"-\\kern0pt ", escaped)  # two would join into a dash
-    escaped = re.sub(r",(?=[A-Za-z])", r",\\allowbreak ", escaped)  # between parameters
     return re.sub(r"[^\x00-\x7f]+", _foreign, escaped)
 
 
@@ -48,11 +49,13 @@ def _foreign(found: re.Match[str]) -> str:
 
 def render(results: Results, show: Collection[str] = ()) -> str:
     sheet = board(results, show)
-    blocks: list[str] = []
+    blocks, notes = [], sheet.notes
     for table in sheet.tables:
         parts = table.split(_LINE - _NAME - 6, _column_width) if table.subject else [table]
-        # The first caption explains the columns, for all the tables.
-        caption = [f"{table.title}.", sheet.summary, *([] if blocks else sheet.notes)]
+        # Each note goes under the first table that has its column.
+        due = [n for n in notes if n not in DETAIL_NOTES.values() or table.subject == IN_DETAIL]
+        notes = [note for note in notes if note not in due]
+        caption = [f"{table.title}.", sheet.summary, *due]
         lines = [
             r"\begin{table}[htbp]",
             rf"\caption{{{' '.join(map(escape, caption))}}}",
@@ -67,25 +70,42 @@ def render(results: Results, show: Collection[str] = ()) -> str:
 
 
 def _tabular(table: Table) -> str:
-    titles, rows = table.texts(escape)
-    for i, column in enumerate(table.all_columns):
-        if len(column.title) > _TITLE:
-            titles[i] = rf"\parbox[b]{{{_TITLE / 2:g}em}}{{\raggedleft {titles[i]}}}"
-    kinds = [alignment[0] for alignment in table.alignments()]
-    names = [cell.text for cell in table.all_columns[1].cells] + [n for n, _ in table.unranked]
-    if max(map(len, names)) > _NAME:
-        kinds[1] = f"p{{{_NAME / 2:g}em}}"
+    titles, rows = table.texts()
+    titles = [_stacked(_title_lines(title), "b", "r") for title in titles]
+    rows = [[rank, _name(name), *map(escape, rest)] for rank, name, *rest in rows]
     grid = tabulate([titles, *rows], tablefmt=simple_separated_format(" & "), disable_numparse=True)
     header, *lines = grid.split("\n")
-    lines += [
-        rf"- & {escape(name)} & \multicolumn{{{len(table.columns)}}}{{p{{22em}}@{{}}}}"
-        rf"{{\raggedright {escape(reason)}}}"
-        for name, reason in table.unranked
-    ]
-    opening = [rf"\begin{{tabular}}{{@{{}}{''.join(kinds)}@{{}}}}", r"\toprule", rf"{header} \\"]
+    for name, reason in table.unranked:
+        why = _stacked(wrap(reason, _REASON), "t", "l")
+        lines.append(
+            rf"- & {_name(name)} & \multicolumn{{{len(table.columns)}}}{{l@{{}}}}{{{why}}}"
+        )
+    kinds = "".join(alignment[0] for alignment in table.alignments())
+    opening = [rf"\begin{{tabular}}{{@{{}}{kinds}@{{}}}}", r"\toprule", rf"{header} \\"]
     body = [rf"{line} \\" for line in lines]
     return "\n".join([*opening, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])
 
 
+def _name(name: str) -> str:
+    lines = wrap(name, _NAME)
+    if name.isascii():
+        return _stacked(lines, "t", "l")
+    # Only TeX knows whether it will need room for code points, so it may break these lines too.
+    text = r"\\{}".join(map(escape, lines))
+    return rf"\parbox[t]{{{_NAME / 2:g}em}}{{\raggedright\strut {text}\strut}}"
+
+
+def _stacked(lines: list[str], anchor: str, side: str) -> str:
+    """A cell of several lines. They are broken here, since TeX finds no place to break a spec."""
+    text = r"\\{}".join(map(escape, lines))
+    if len(lines) <= 1:
+        return text
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
+
+
+def _title_lines(title: str) -> list[str]:
+    return wrap(title, _TITLE) or [""]
+
+
 def _column_width(column: Column) -> int:
-    return 2 + max(min(len(column.title), _TITLE), *(len(cell.text) for cell in column.cells))
+    return 2 + max(map(len, [*_title_lines(column.title), *(cell.text for cell in column.cells)]))
