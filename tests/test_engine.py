@@ -286,6 +286,16 @@ def test_a_faulty_user_model_fails_the_run(members, message):
         )
 
 
+def test_a_world_without_regret_is_not_scored():
+    class Flat(ThreeArms):
+        def world(self, rng):
+            return World(np.eye(3), np.eye(3), [0.1, 0.1, 0.1])
+
+    results = compare("ilinucb-infogap", scenarios=Flat(user=Myopic(), horizon=5), seeds=1)
+    assert "no regret to score against" in results.failures[0].error
+    assert not results.ranking
+
+
 def test_the_spending_cap_by_hand():
     seen = []
     policy = scripted(lambda round: seen.append(round.budget) or Offer.single(1, 0.375))

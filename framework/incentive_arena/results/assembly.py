@@ -25,6 +25,8 @@ from incentive_arena.running.fingerprint import Fingerprint
 from incentive_arena.running.plan import Contestant, Match
 from incentive_arena.toolkit.arrays import Floats
 
+_LEAST_BASELINE = 1e-9
+_FLAT = "on every seed all arms have the same mean, so there is no regret to score against"
 _FOLDERS = re.compile(r"""(?<![\w.:/])(?:[A-Za-z]:|~)?[/\\]+(?:[^/\\\s'"][^/\\'"]*[/\\]+)+""")
 
 
@@ -58,7 +60,8 @@ def assemble(
         )
         for venue in dict.fromkeys(match.venue for match in verdicts)
     )
-    entries = (_entry(match, verdict) for match, verdict in verdicts.items())
+    flat = {venue for venue, baseline in baselines.items() if max(baseline) < _LEAST_BASELINE}
+    entries = (_entry(m, _FLAT if m.venue in flat else verdict) for m, verdict in verdicts.items())
     return Results(setup, tuple(mechanisms), tuple(scenarios), tuple(entries))
 
 

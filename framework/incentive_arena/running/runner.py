@@ -1,11 +1,10 @@
 """Takes from the store what it has, runs the rest, and stores each batch as it ends."""
 
-import sys
 import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import Self
+from typing import NoReturn, Self
 
 from tqdm import tqdm
 
@@ -87,30 +86,26 @@ class Runner:
             self._backend = Cluster(self._scheduler) if self._scheduler else Local(self._jobs)
         backend = self._backend
         waiting = deque(batches(missing, backend.workers))
-        at_once = len(waiting) if backend.remote else _fitting(waiting, backend.workers)
+        at_once = (
+            max(256, 4 * backend.workers) if backend.remote else _fitting(waiting, backend.workers)
+        )
         running: dict[Future[Report], Batch] = {}
         cargoes: dict[Match, Cargo] = {}
-        total, played = sum(map(_rounds, waiting)), 0
-        bar = tqdm(
-            total=total,
-            unit=" rounds",
-            unit_scale=True,
-            leave=False,
-            file=sys.stderr,
-            disable=not self._progress,
-        )
-        with bar:
-            while waiting or running:
+        ended: list[tuple[Batch, Report]] = []
+        played = 0
+        with _bar(sum(map(_rounds, waiting)), shown=self._progress) as bar:
+            while waiting or running or ended:
                 while waiting and len(running) < at_once:
-                    running[self._submit(backend, waiting[0], cargoes)] = waiting[0]
-                    waiting.popleft()
-                for future in wait(running, 0.1, FIRST_COMPLETED).done:
-                    batch, report = running.pop(future), _report(future)
-                    played += _rounds(batch)
-                    if report.error:
-                        played += sum(_rounds(b) for b in waiting if b[0] is batch[0])
-                        waiting = deque(b for b in waiting if b[0] is not batch[0])
-                    yield batch, report
+                    batch = waiting.popleft()
+                    running[self._submit(backend, batch, cargoes)] = batch
+                yield from ended  # only now, so that no worker waits for the store
+                done = wait(running, 0.1, FIRST_COMPLETED).done
+                ended = [(running.pop(future), _report(future)) for future in done]
+                failed = {match for (match, _), report in ended if report.error}
+                played += sum(_rounds(batch) for batch, _ in ended)
+                if failed:
+                    played += sum(_rounds(batch) for batch in waiting if batch[0] in failed)
+                    waiting = deque(batch for batch in waiting if batch[0] not in failed)
                 bar.update(max(0, played + crew.rounds_under_way(backend.crew) - bar.n))
 
     def _submit(
@@ -126,6 +121,10 @@ class Runner:
             return unsent
         job = Job(backend.crew, cargoes[match], seeds, match.budget, self._timeout)
         return backend.executor.submit(crew.run_job, job)
+
+
+def _bar(rounds: int, *, shown: bool) -> "tqdm[NoReturn]":
+    return tqdm(total=rounds, unit=" rounds", unit_scale=True, leave=False, disable=not shown)
 
 
 def _report(future: Future[Report]) -> Report:

@@ -9,6 +9,7 @@ from typing import Any
 
 from incentive_arena.running.sources import HOST, INSTALLED, locate
 
+_NOTHING_TO_READ = os.O_WRONLY | os.O_TRUNC | os.O_EXCL
 _SYSTEM = (Path("/dev"), Path("/proc"), Path("/sys"))
 
 
@@ -32,7 +33,7 @@ class ReadWatch:
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
-            if isinstance(arguments[0], int) or arguments[2] & os.O_WRONLY:
+            if isinstance(arguments[0], int) or arguments[2] & _NOTHING_TO_READ:
                 return
         elif event != "sqlite3.connect" or arguments[0] == ":memory:":
             return
