@@ -1,8 +1,10 @@
 """Writes into a folder that may hold other people's files, and never replaces one of those."""
 
+import contextlib
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from incentive_arena import InputError, write_atomically
@@ -14,20 +16,40 @@ _KEY = "written_by_arena_publish"
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     """Write all the files, each atomically, or refuse before writing any."""
-    try:
+    with _naming(folder):
         before = _recorded(folder / RECORD)
         after = {name: [_digest(content)] for name, content in files.items()}
         either = {name: sorted({*before.get(name, []), *after[name]}) for name in files}
-        if foreign := [name for name in files if not _replaceable(folder / name, either[name])]:
-            raise _in_the_way(folder, foreign)
+        _require_ours(folder, either)
         folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot publish to {folder}: {error.strerror or error}") from None
     # Until the last file is in place both versions count as ours, so an interrupted run can resume.
-    _record(folder, either)
+    _record(folder, before | either)
     for name, content in files.items():
         write_atomically(folder / name, content)
-    _record(folder, after)
+    _record(folder, before | after)
+
+
+def require_replaceable(folder: Path, names: Iterable[str]) -> None:
+    """Refuse before long work what `write_files` would refuse after it."""
+    with _naming(folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if not _absent(path))
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            raise OSError(f"{nearest} is not a folder that can be written to")
+        recorded = _recorded(folder / RECORD)
+        _require_ours(folder, {name: recorded.get(name, []) for name in names})
+
+
+@contextlib.contextmanager
+def _naming(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot publish to {folder}: {error.strerror or error}") from None
+
+
+def _require_ours(folder: Path, digests: Mapping[str, list[str]]) -> None:
+    if foreign := [name for name, ours in digests.items() if not _replaceable(folder / name, ours)]:
+        raise _in_the_way(folder, foreign)
 
 
 def _recorded(path: Path) -> dict[str, list[str]]:

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import matplotlib.style
@@ -60,16 +60,21 @@ def overview(results: Results, kind: str) -> bytes:
     return _figure(results, (), kind)
 
 
-def _figure(results: Results, scenarios: Sequence[ScenarioInfo], kind: str) -> bytes:
-    names = [info.name for info in results.mechanisms] + [s.name for s in results.scenarios]
-    text, content = visible("".join([*names, what_was_run(results)])), io.BytesIO()
+def saved(draw: Callable[[Lettering], Figure], kind: str, text: str = "") -> bytes:
+    """A figure drawn in the house style, with fonts for any unusual characters in `text`."""
+    content = io.BytesIO()
     style: list[Any] = ["default", _STYLE]
     with matplotlib.style.context(style), quietly():
         lettering = Lettering.of(text, embedded=kind != "svg")
         matplotlib.rcParams["font.family"] = lettering.families
-        figure = _draw(results, scenarios, lettering)
-        figure.savefig(content, format=kind, dpi=150, metadata=_UNDATED[kind])
+        draw(lettering).savefig(content, format=kind, dpi=150, metadata=_UNDATED[kind])
     return content.getvalue()
+
+
+def _figure(results: Results, scenarios: Sequence[ScenarioInfo], kind: str) -> bytes:
+    names = [info.name for info in results.mechanisms] + [s.name for s in results.scenarios]
+    text = visible("".join([*names, what_was_run(results)]))
+    return saved(lambda lettering: _draw(results, scenarios, lettering), kind, text)
 
 
 def _draw(results: Results, scenarios: Sequence[ScenarioInfo], lettering: Lettering) -> Figure:
