@@ -8,4 +8,4 @@ from incentive_arena import hookimpl
 
 @hookimpl
 def arena_commands() -> dict[str, click.Command]:
-    return {"bounds": commands.bounds}
+    return {"bounds": commands.bounds, "reproduce": commands.reproduce}

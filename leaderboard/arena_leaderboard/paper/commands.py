@@ -38,3 +38,36 @@ def bounds(format: str, **arguments: Any) -> None:
     found = bounds(progress=sys.stderr.isatty(), **arguments)
     click.echo(found.to_json() if format == "json" else render(found), nl=False)
     sys.exit(1 if any(each.error for each in found.lower) else 0)
+
+
+@click.command(short_help="Draw the paper's figures and test its claims.")
+@click.option(
+    "--to",
+    required=True,
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to write. Files that the arena did not write are never replaced.",
+)
+@click.option("--format", metavar="KIND", default="png", help="png (the default), svg or pdf.")
+@click.option("--seeds", type=int, help="Worlds for each figure.  [default: 128]")
+@click.option("--horizon", type=int, help="Rounds in each figure.  [default: 10,000]")
+@click.option("--long-seeds", type=int, help="Worlds for the long run.  [default: 32]")
+@click.option("--long-horizon", type=int, help="Rounds in the long run.  [default: 1,000,000]")
+@_jobs
+@_no_cache
+def reproduce(to: Path, **arguments: Any) -> None:
+    """Draw Figures 1 and 2 with the printed widths and narrow ones, and test each claim.
+
+    This takes a few minutes, unless the runs are in the store. A claim that fails is a result, so
+    the exit code is still 0.
+    """
+    from arena_leaderboard.paper.reproduce import reproduce
+
+    given = {name: value for name, value in arguments.items() if value is not None}
+    found = reproduce(to, progress=sys.stderr.isatty(), log=_log, **given)
+    click.echo(found, nl=False)
+    _log(f"The figures, their data and these verdicts are in {click.format_filename(to)}")
+
+
+def _log(line: str) -> None:
+    click.echo(line, err=True)

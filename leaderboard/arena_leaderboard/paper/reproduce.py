@@ -1,0 +1,111 @@
+"""Section 5 of the paper: its figures, their data, and a verdict on each claim."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+from matplotlib.figure import Figure
+
+from arena_leaderboard.figures import saved
+from arena_leaderboard.folder import require_replaceable, write_files
+from arena_leaderboard.paper import drawing, experiments, series, verdicts
+from arena_leaderboard.paper.claims import Finding, findings
+from arena_leaderboard.paper.experiments import WIDTHS, Runs, Size
+from arena_leaderboard.paper.series import Series
+from incentive_arena import InputError
+
+KINDS = ("png", "svg", "pdf")
+_FULL = Size()
+
+
+@attrs.frozen
+class _Plot:
+    title: str
+    lines: Callable[[Runs], Sequence[Series]]
+    draw: Callable[[str, Sequence[Series]], Figure] = drawing.curves
+    x: str = "rounds"
+
+    def made(self, runs: Runs, format: str) -> tuple[bytes, bytes]:
+        """The data, and the image."""
+        lines = self.lines(runs)
+        image = saved(lambda _: self.draw(self.title, lines), format)
+        return _csv(series.rows(lines, self.x)), image
+
+
+_PLOTS = {
+    "figure-1a": _Plot("Figure 1(a): regret", lambda runs: series.figure_1(runs, "regret")),
+    "figure-1b": _Plot(
+        "Figure 1(b): compensation", lambda runs: series.figure_1(runs, "compensation")
+    ),
+    "figure-1c": _Plot(
+        "Figure 1(c): the size of the gap", series.figure_1c, drawing.dimensions, "system_dim"
+    ),
+    "figure-2": _Plot("Figure 2: the system sees only the arms' indices", series.figure_2),
+    "overtaking": _Plot(
+        "Where Algorithm 1 overtakes paying nothing",
+        lambda runs: [line for widths in WIDTHS for line in series.race(runs, widths)],
+        drawing.race,
+    ),
+}
+
+
+@attrs.frozen(repr=False)
+class Reproduction:
+    runs: Runs
+    findings: tuple[Finding, ...]
+
+    def __repr__(self) -> str:
+        return verdicts.text(self.runs, self.findings)
+
+
+def reproduce(
+    to: str | Path,
+    *,
+    format: str = "png",
+    seeds: int = _FULL.seeds,
+    horizon: int = _FULL.horizon,
+    long_seeds: int = _FULL.long_seeds,
+    long_horizon: int = _FULL.long_horizon,
+    log: Callable[[str], None] = lambda line: None,
+    **arguments: Any,
+) -> Reproduction:
+    """Play the experiments, and write the figures, data and verdicts into the folder `to`.
+
+    Other arguments, such as `jobs`, go to `compare`. A claim that fails is a result, not an error.
+    """
+    if format not in KINDS:
+        raise InputError(f"format must be one of {', '.join(KINDS)}, got {format!r}")
+    size = Size(seeds=seeds, horizon=horizon, long_seeds=long_seeds, long_horizon=long_horizon)
+    names = [f"{plot}.{kind}" for plot in _PLOTS for kind in (format, "csv")]
+    names += ["verdicts.md", "verdicts.csv", *map(_results_file, experiments.plan(size))]
+    require_replaceable(Path(to), names)
+
+    runs = experiments.run(size, log, **arguments)
+    found = Reproduction(runs, findings(runs))
+    write_files(Path(to), files(found, format))
+    return found
+
+
+def files(found: Reproduction, format: str) -> dict[str, bytes]:
+    contents = {
+        _results_file(name): results.to_json().encode()
+        for name, results in found.runs.results.items()
+    }
+    contents["verdicts.md"] = verdicts.markdown(found.runs, found.findings).encode()
+    contents["verdicts.csv"] = _csv(verdicts.rows(found.findings))
+    for name, plot in _PLOTS.items():
+        contents[f"{name}.csv"], contents[f"{name}.{format}"] = plot.made(found.runs, format)
+    return contents
+
+
+def _results_file(experiment: str) -> str:
+    return f"runs-{experiment}.json"
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
