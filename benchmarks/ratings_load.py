@@ -28,18 +28,20 @@ class Shape:
     """Both for ten million rows."""
     text_ids: bool = False
     decimal_comma: bool = False
+    half_stars: bool = True
 
 
 SHAPES = {
     "films": Shape(70_000, 10_000),
     "spreadsheet": Shape(70_000, 10_000, text_ids=True, decimal_comma=True),
+    "continuous": Shape(70_000, 10_000, decimal_comma=True, half_stars=False),
     "many-people": Shape(2_000_000, 100),
     "wide": Shape(2_000_000, 1_000_000, text_ids=True),
 }
 
 
 def write_ratings(path: Path, shape: Shape, rows: int) -> None:
-    """Half-star ratings from two hidden factors, with a long tail of seldom-rated items."""
+    """Ratings from two hidden factors, with a long tail of seldom-rated items."""
     import polars as pl
 
     rng = np.random.default_rng(0)
@@ -49,11 +51,12 @@ def write_ratings(path: Path, shape: Shape, rows: int) -> None:
     liking = rng.normal(scale=0.7, size=rows)
     for _ in range(2):
         liking += 0.6 * rng.normal(size=people)[user] * rng.normal(size=shape.items)[item]
+    stars = np.clip(np.rint(2 * (3.5 + liking)) / 2, 0.5, 5)
     table = pl.DataFrame(
         {
             "userId": user,
             "movieId": item,
-            "rating": np.clip(np.rint(2 * (3.5 + liking)) / 2, 0.5, 5),
+            "rating": stars if shape.half_stars else liking,
             "timestamp": rng.integers(10**9, 2 * 10**9, size=rows),
         }
     )

@@ -89,6 +89,10 @@ def test_a_spreadsheets_form_gives_the_clean_result(load):
     assert load(saved).pool == load(LINEAR).pool
 
 
+def test_arms_need_no_names(load):
+    assert load(re.sub(r"\n[abc]", "\n", LINEAR)).pool == load(LINEAR).pool
+
+
 def test_the_system_can_see_indices_alone(save):
     path = save("x1,mean\n0.5,0.4\n0,0\n0.3,0.24\n")
     scenario, (world,) = worlds(f"arms:file={path},features=indices", [0])

@@ -180,6 +180,7 @@ def test_numbers_are_read_with_the_files_own_marks(load, cells, separator, decim
         (["0,5", "0.5"], ";", "auto", "'0.5' has a decimal point, and other numbers"),
         (["2", "0.5"], ",", "comma", "'0.5' does not fit a file with a decimal comma"),
         (["1,234.5", "2,5"], ",", "auto", "'2,5' does not fit a file with a decimal point"),
+        (["2", "n.a."], ";", "auto", "'n.a.' is not a number"),
         (["2", "1 2"], ",", "auto", "'1 2' is not a number"),
         (["2", "1,2,3"], ";", "auto", "'1,2,3' is not a number"),
     ],

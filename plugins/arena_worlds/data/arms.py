@@ -91,7 +91,8 @@ def _require_one_row_each(table: Table, ids: list[int]) -> None:
             raise table.fault(problem, index, column)
     if ids:
         names = table.frame.select(map(str, ids)).to_struct()
-        if (repeated := ~names.is_first_distinct()).any():
+        named = table.frame[str(ids[0])] != ""
+        if (repeated := named & ~names.is_first_distinct()).any():
             index = repeated.arg_true()[0]
             first = (names == names.slice(index, 1)).arg_true()[0]
             raise table.fault(f"row {table.row(first)} has this id already", index, ids[0])

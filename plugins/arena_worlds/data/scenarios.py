@@ -9,15 +9,8 @@ import attrs
 import numpy as np
 
 from arena_worlds.data.pool import Pool
-from incentive_arena import (
-    Floats,
-    InputError,
-    Scenario,
-    World,
-    are_index_features,
-    index_features,
-    parameter,
-)
+from arena_worlds.synthetic import with_click_rates
+from incentive_arena import Floats, InputError, Scenario, World, index_features, parameter
 
 MAX_RATED_ARMS = 5_000
 _USUAL_NAME = "by default, one with a usual name."
@@ -121,7 +114,7 @@ class Ratings(FromFile):
     def world(self, rng: np.random.Generator) -> World:
         tastes = self.pool.truth[rng.integers(len(self.pool.truth))]
         world = self._shuffled(self.pool.user_features @ tastes, rng)
-        return _with_click_rates(world) if self.rewards == "clicks" else world
+        return with_click_rates(world) if self.rewards == "clicks" else world
 
 
 @attrs.frozen(kw_only=True)
@@ -141,12 +134,3 @@ class Arms(FromFile):
 
     def world(self, rng: np.random.Generator) -> World:
         return self._shuffled(self.pool.truth, rng)
-
-
-def _with_click_rates(world: World) -> World:
-    """Click rates from 0.1 to 0.9 stay linear once both sides have a constant feature."""
-    system, user = (
-        side if are_index_features(side) else np.column_stack([side, np.ones(len(side))]) / 2**0.5
-        for side in (world.system_features, world.user_features)
-    )
-    return World(system, user, 0.5 + 0.4 * world.means / np.abs(world.means).max())
