@@ -92,6 +92,12 @@ def test_a_saved_form_gives_the_clean_result(load, form):
     assert load(SAME_DATA[form]) == load(CLEAN)
 
 
+def test_a_file_with_cr_line_ends_is_never_taken_for_one_long_row(load, monkeypatch):
+    clean = load(CLEAN)
+    monkeypatch.delattr("polars.scan_csv")
+    assert load(SAME_DATA["CR"]) == clean
+
+
 def test_one_changed_rating_gives_another_result(load):
     assert load(text_of([HEADER, [*ROWS[0][:2], "2.25"], *ROWS[1:]])) != load(CLEAN)
 

@@ -87,6 +87,9 @@ class Sheet:
 
     def _read_regular(self, kept: Mapping[int, pl.DataType]) -> pl.DataFrame | None:
         """Polars is far faster than `csv`, but cannot say where a file goes wrong."""
+        with _opened(self.path) as file:
+            if any(line.endswith("\r") for line in itertools.islice(file, self.header_row)):
+                return None  # to polars, the whole file would be one row of millions of columns
         source = pl.scan_csv(
             self.path,
             separator=self.separator,
