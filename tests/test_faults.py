@@ -1,6 +1,9 @@
 """A policy that goes wrong fails alone."""
 
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -62,3 +65,13 @@ def test_a_run_that_is_slow_but_moving_times_out_too(tmp_path):
     (tmp_path / "slow.py").write_text(slow)
     options = "--plugin", tmp_path / "slow.py", "--scenario", SMALL, "--seeds", 1, "--timeout", 1
     assert "timed out" in arena("compare", "hangs", *options, expect=1).stderr
+
+
+def test_a_closed_pipe_does_not_cost_the_results_file(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = "compare", "raises", "no-compensation", *OPTIONS, "--out", tmp_path / "r.json"
+    command = [sys.executable, "-m", "incentive_arena", *map(str, arguments)]
+    subprocess.run(command, stdout=writer, stderr=writer)
+    os.close(writer)
+    assert len(json.loads((tmp_path / "r.json").read_text())["results"]) == 2

@@ -53,12 +53,8 @@ def compare(
         require_writable(path)
 
     results = arena.compare(plugins=registry, progress=sys.stderr.isatty(), **arguments)
-    for scenario in results.scenarios:
-        for note in scenario.notes:
-            say(f"note: {scenario.name}: {note}", err=True)
-    for entry in results.failures:
-        say(f"failed: {entry.mechanism} in {entry.scenario}, {entry.error}", err=True)
     try:
+        _report(results)
         click.echo(render(results, details), nl=False)
     finally:  # a closed pipe must not cost the file, nor a full disk the table
         if out:
@@ -68,6 +64,14 @@ def compare(
             plot, registry.resolve(FORMAT, plot.suffix[1:].lower()).instance(results, details)
         )
     sys.exit(1 if results.failures else 0)
+
+
+def _report(results: "arena.Results") -> None:
+    for scenario in results.scenarios:
+        for note in scenario.notes:
+            say(f"note: {scenario.name}: {note}", err=True)
+    for entry in results.failures:
+        say(f"failed: {entry.mechanism} in {entry.scenario}, {entry.error}", err=True)
 
 
 def _details(show: tuple[str, ...]) -> tuple[str, ...]:
