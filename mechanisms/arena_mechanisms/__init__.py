@@ -1,5 +1,6 @@
 """The built-in mechanisms. They register as anyone else's would."""
 
+from arena_mechanisms.adaptive_menu import AdaptiveMenu
 from arena_mechanisms.bonus_menu import BonusMenu
 from arena_mechanisms.explore_then_commit import ExploreThenCommit
 from arena_mechanisms.ilinucb_infogap import ILinUCBInfoGap
@@ -16,15 +17,19 @@ def arena_compensation_policies() -> dict[str, CompensationPolicy]:
         "no-compensation": NoCompensation(),
         "ilinucb-infogap": ILinUCBInfoGap(),
         "ilinucb-infogap-tuned": ILinUCBInfoGap(
-            width=0.02, description="Algorithm 1, with its penalty and width tuned."
+            regularization=0.00526,
+            width=0.0072,
+            description="Algorithm 1, with its penalty and width tuned.",
         ),
         "bonus-menu": BonusMenu(),
-        "bonus-menu-tuned": BonusMenu(width=0.05, description="The bonus menu, tuned."),
+        "bonus-menu-tuned": AdaptiveMenu(),
         "lints-infogap": LinTSInfoGap(),
         "explore-then-commit": ExploreThenCommit(),
         "ilinucb-nogap": ILinUCBNoGap(),
         "ilinucb-nogap-tuned": ILinUCBNoGap(
-            width=0.3, description="Algorithm 2, with its penalty and width tuned."
+            regularization=0.00676,
+            width=0.231,
+            description="Algorithm 2, with its penalty and width tuned.",
         ),
         "lints-nogap": LinTSNoGap(),
         "wang-huang-ucb": WangHuangUCB(),
