@@ -6,7 +6,7 @@ from helpers import SMALL, arena, compare_json, fake_distribution, flat_pay_plug
 
 HOOK = "from incentive_arena import hookimpl\n@hookimpl\n"
 BROKEN = {
-    "raises": ("raise ImportError('no such thing')", "ImportError: no such thing"),
+    "raises": ("raise ImportError('no such thing')", "no such thing (raises.py, line 1)"),
     "exits": ("print('bye'); raise SystemExit(3)", "SystemExit: 3"),
     "misspells": (
         HOOK + "def arena_compensation_policy(): ...",
@@ -81,3 +81,16 @@ def arena_formats():
     assert arena("greet", env=env).stdout == "hello\n"
     done = arena("compare", "no-compensation", "--scenario", SMALL, "--format", "winner", env=env)
     assert done.stdout == "no-compensation"
+
+
+def test_two_plugins_cannot_share_a_helper_by_accident(tmp_path):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "utils.py").write_text(f"PAY = {ord(name)}")
+        (tmp_path / name / f"{name}.py").write_text(
+            flat_pay_plugin(name, "utils.PAY", "import utils")
+        )
+    done = arena(
+        "compare", "a", "b", "--plugin", "a/a.py", "--plugin", "b/b.py", cwd=tmp_path, expect=2
+    )
+    assert "b.py was skipped: its helper utils has the name of another module" in done.stderr

@@ -195,3 +195,54 @@ def test_workers_have_one_blas_thread_and_change_no_result(log):
     workers = [line.split() for line in set(log.read_text().splitlines())]
     assert len(workers) > 1
     assert {threads for _, threads in workers} == {"1"}
+
+
+def test_a_data_file_edited_during_a_run_is_not_stored(tmp_path):
+    source = (PLUGINS / "logged.py").read_text()
+    (tmp_path / "rule.py").write_text(
+        source.replace("float(self.file.read_text())", "self.file.write_text('7')")
+    )
+    (tmp_path / "pay.txt").write_text("1")
+    done = arena(
+        "compare",
+        "pay-from-file:file=pay.txt",
+        "--plugin",
+        "rule.py",
+        "--scenario",
+        SMALL,
+        cwd=tmp_path,
+        expect=1,
+    )
+    assert "pay.txt was edited while the command ran" in done.stderr
+    assert "0 runs" in arena("store").stdout
+
+
+def test_importing_ordinary_libraries_does_not_stop_storing(tmp_path):
+    imports = "import scipy.stats, tqdm, matplotlib.pyplot\nfrom incentive_arena import *"
+    (tmp_path / "rule.py").write_text(flat_pay_plugin(preamble=imports))
+    paid("flat", "--plugin", tmp_path / "rule.py")
+    assert "1 runs" in arena("store").stdout
+
+
+def test_a_worker_stuck_in_compiled_code_ends_with_its_command(tmp_path):
+    marker = tmp_path / "stuck"
+    stuck = f"subprocess.Popen(['sleep', '99']) and open({str(marker)!r}, 'w') and 9**9**9"
+    (tmp_path / "rule.py").write_text(
+        flat_pay_plugin(pay=f"({stuck})", preamble="import subprocess")
+    )
+    arguments = [
+        "compare",
+        "flat",
+        "--plugin",
+        tmp_path / "rule.py",
+        "--scenario",
+        SMALL,
+        "--seeds",
+        "1",
+    ]
+    process = psutil.Popen([sys.executable, "-m", "incentive_arena", *arguments])
+    wait_until(marker.exists)
+    children = process.children(recursive=True)
+    assert "sleep" in [child.name() for child in children]
+    process.kill()
+    wait_until(lambda: all(not c.is_running() or c.status() == "zombie" for c in children), 10)

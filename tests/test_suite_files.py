@@ -46,7 +46,10 @@ def test_a_suite_file_means_what_the_command_line_would(tmp_path):
 
 
 def test_data_files_are_found_from_the_suite_files_folder(tmp_path):
-    (tmp_path / "suite.toml").write_text('[scenarios.x]\nbase = "arms"\nfile = "data/arms.csv"')
+    (tmp_path / "suite.toml").write_text(
+        'include = ["arms:file=data/arms.csv"]\n'
+        '[scenarios.x]\nbase = "arms"\nfile = "data/arms.csv"'
+    )
     with pytest.raises(InputError, match=r"arms\.csv"):
         compare(suite=tmp_path / "suite.toml")
     (tmp_path / "data").mkdir()

@@ -58,6 +58,7 @@ def test_a_forged_total_is_found_even_with_the_ranking_made_to_match(honest, tmp
             lambda d: d["scenarios"][0]["random_regret"].__setitem__(0, 99.0),
             "random_regret[0] is 99.0",
         ),
+        (lambda d: d["mechanisms"][0]["origin"].update(distribution="mine"), "not from mine"),
         (lambda d: d["setup"].update(suite="standard"), "not those of the suite standard"),
         (lambda d: d["setup"].update(suite_version=7), "version 1 here, not 7"),
         (
@@ -68,6 +69,39 @@ def test_a_forged_total_is_found_even_with_the_ranking_made_to_match(honest, tmp
 )
 def test_other_forgeries_are_named(honest, tmp_path, edit, message):
     assert message in "\n".join(verify(saved(tmp_path, honest, edit), jobs=1).differences)
+
+
+def test_a_label_cannot_pass_one_mechanism_off_as_another(honest, tmp_path):
+    def relabelled(label):
+        text = honest.to_json().replace('"ilinucb-infogap"', f'"{label}"')
+        (tmp_path / "r.json").write_text(
+            text.replace(f'"spec":"{label}"', '"spec":"ilinucb-infogap"')
+        )
+        return verify(tmp_path / "r.json")
+
+    assert "made it as ilinucb-infogap" in relabelled("ilinucb-infogap:width=0.01").differences[0]
+    free = relabelled("my-rule")
+    assert (free.differences, free.remarks) == ((), ("my-rule is a label for ilinucb-infogap",))
+
+
+def test_picked_seeds_and_invented_failures_are_found(honest, tmp_path):
+    text = honest.to_json().replace("[0,1,2,3,4,5,6,7]", "[0,1,2,3,4,5,6,9]")
+    (tmp_path / "r.json").write_text(text)
+    assert "not consecutive" in verify(tmp_path / "r.json", sample=1).differences[0]
+
+    first, *others = honest.entries
+    forged = attrs.evolve(
+        honest, entries=(attrs.evolve(first, status="failed", error="x"), *others)
+    )
+    (difference,) = verify(saved(tmp_path, forged)).differences
+    assert difference.endswith("failed in the file (x), but runs here")
+
+
+def test_a_real_failure_verifies(tmp_path):
+    plugins = PLUGINS / "faulty.py"
+    results = compare(["raises", "no-compensation"], scenarios=SMALL, seeds=1, plugins=plugins)
+    found = verify(saved(tmp_path, results), plugins=plugins)
+    assert (found.differences, len(found.rerun)) == ((), 2)
 
 
 def test_only_plugins_that_the_caller_names_are_run(tmp_path):

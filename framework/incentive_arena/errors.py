@@ -1,7 +1,10 @@
 """What can go wrong, in two kinds: the caller's input, or a run."""
 
 import difflib
-from collections.abc import Iterable
+import traceback
+from collections.abc import Container, Iterable
+from pathlib import Path
+from types import FrameType
 
 
 class InputError(ValueError):
@@ -34,3 +37,15 @@ def explain(error: BaseException) -> str:
     if isinstance(error, InputError | RunError):
         return text
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def culprit(error: BaseException, packages: Container[str]) -> str:
+    """The last line of these top-level modules that ran, as " (file, line N)"; or nothing."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if package_of(frame) in packages:
+            return f" ({Path(frame.f_code.co_filename).name}, line {line})"
+    return ""
+
+
+def package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).split(".")[0]

@@ -49,7 +49,10 @@ def check(
 ) -> tuple[Finding, ...]:
     """Run the checks of `arena check`. Raises `CheckFailed` if any fails, so it is a whole test."""
     registry = Registry.load(plugins)
-    findings = tuple(_Examiner(registry, one_mechanism(registry, mechanism), timeout).findings())
+    named = one_mechanism(registry, mechanism)
+    # A registered class is imported by the workers, as it will be on other people's machines.
+    named = attrs.evolve(named, held=named.provider is None)
+    findings = tuple(_Examiner(registry, named, timeout).findings())
     if any(finding.status == "failed" for finding in findings):
         raise CheckFailed(findings)
     return findings
@@ -78,10 +81,12 @@ class _Examiner:
             changing if isinstance(changing, str) else None,
             "choose with round.best(scores), which skips the arms outside round.available",
         )
-        yield self._own_randomness()
-
         last = (_SMALL, _SEEDS[-1:])
         (alone,), (again, repeated) = self._play([last]), self._play([last, last])
+        forms = self._both_forms(together)
+        # Only now is it played in this process, where it could leave state on its class.
+        yield self._own_randomness()
+
         repeats = _agree(alone, again)
         yield _finding(
             "same seed, same run",
@@ -98,7 +103,7 @@ class _Examiner:
             "create all state on self in start(), never on the class or the module; "
             "in a batch, reduce with axis=-1 and do not branch on what other runs hold",
         )
-        yield self._both_forms(together)
+        yield forms
         yield self._speed()
 
     def _play(

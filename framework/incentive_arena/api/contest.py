@@ -15,6 +15,7 @@ from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE, Kind
 from incentive_arena.registry.registry import Named, Registry, StrPath
+from incentive_arena.registry.specs import changed
 from incentive_arena.results.assembly import assemble
 from incentive_arena.results.document import Results, checked_price
 from incentive_arena.results.records import Setup
@@ -70,7 +71,7 @@ class Contest:
         if horizon is not None:
             horizon = whole("horizon", horizon, 1, MAX_HORIZON)
             chosen = [
-                attrs.evolve(each, instance=attrs.evolve(each.instance, horizon=horizon))
+                attrs.evolve(each, instance=changed(each.instance, horizon=horizon))
                 for each in chosen
             ]
         if budget is not None and not 0 <= budget < math.inf:

@@ -1,5 +1,6 @@
 """Plays a results file again. The file only names things: all code comes from installed plugins."""
 
+import itertools
 import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,25 +10,30 @@ from typing import Any
 import attrs
 
 from incentive_arena.api.contest import Contest, runner, whole
+from incentive_arena.api.rebuild import Info, Rebuilder
 from incentive_arena.errors import InputError
 from incentive_arena.files import file_digest
 from incentive_arena.protocol.limits import MAX_SEEDS, SCORING_SEEDS
-from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE, Kind
-from incentive_arena.registry.registry import Named, Plugins, Registry, StrPath
-from incentive_arena.registry.specs import format_spec, parse_spec, without_folders
+from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE
+from incentive_arena.registry.registry import Plugins, Registry, StrPath
 from incentive_arena.results.assembly import assemble
 from incentive_arena.results.document import Results, load_with_claims
-from incentive_arena.results.records import Entry, MechanismInfo, ScenarioInfo, Standing
-from incentive_arena.running.fingerprint import data_files
+from incentive_arena.results.records import MechanismInfo, ScenarioInfo, Standing
+from incentive_arena.running.plan import Match
+from incentive_arena.running.runner import Verdict
 
 TOLERANCE = 1e-6
 """Relative, and absolute near zero: room for another BLAS, but not for another choice of arm."""
+_FAILED_ENTRY_SECONDS = 60
+"""The time limit for a run that is said to have failed, since it may have hung."""
 
 
 @attrs.frozen
 class Verification:
     differences: tuple[str, ...]
     """What differs or could not be checked. Empty if the file is honest."""
+    remarks: tuple[str, ...]
+    """What the numbers cannot vouch for, such as a label."""
     rerun: tuple[tuple[str, str], ...]
     """The mechanism and scenario of each entry that was played again."""
     entries: int
@@ -52,94 +58,36 @@ def verify(
     setup = claimed.setup
     if len(setup.seeds) > MAX_SEEDS or max(setup.seeds) >= SCORING_SEEDS:
         raise InputError(f"{path}: its seeds are not ones that compare could have scored")
-    entries = [entry for entry in claimed.entries if entry.status == "ok"]
-    if not entries:
-        raise InputError(f"{path}: every entry failed, so there is nothing to verify")
+    entries = list(claimed.entries)
     if sample is not None:
-        count = min(whole("sample", sample, 1, 10**9), len(entries))
         # Unseeded, so that a forger cannot know which entries will be looked at.
+        count = min(whole("sample", sample, 1, 10**9), len(entries))
         entries = random.SystemRandom().sample(entries, count)
+    statuses = {(entry.mechanism, entry.scenario): entry.status for entry in entries}
 
     registry = Registry.load(plugins)
-    builder = _Builder(registry, Path(path).parent, {file_digest(Path(f)): Path(f) for f in data})
+    builder = Rebuilder(registry, Path(path).parent, {file_digest(Path(f)): Path(f) for f in data})
     wanted = {entry.mechanism for entry in entries}, {entry.scenario for entry in entries}
     mechanisms = builder.all(MECHANISM, [m for m in claimed.mechanisms if m.name in wanted[0]])
     scenarios = builder.all(SCENARIO, [s for s in claimed.scenarios if s.name in wanted[1]])
     differences = [
         *_ranking_differences(ranking, claimed.ranking),
-        *_suite_differences(registry, claimed),
+        *_setup_differences(registry, claimed),
         *builder.problems,
     ]
-    chosen = {(e.mechanism, e.scenario) for e in entries}
-    rerun: Sequence[Entry] = ()
+    verdicts: dict[Match, Verdict] = {}
     if mechanisms and scenarios:
+        instances = {each.name: each.instance for each in scenarios}
         contest = Contest.of(
-            registry,
-            scenarios={each.name: each.instance for each in scenarios},
-            horizon=setup.horizon,
-            budget=setup.budget,
-        ).on_seeds(setup.seeds)
-        matches = [match for match in contest.matches(mechanisms) if match.names in chosen]
-        with runner(jobs, scheduler, timeout, cache=False, progress=progress) as workers:
-            found = assemble(setup, workers.run(matches), registry)
-        differences += _run_differences(claimed, found)
-        rerun = found.entries
-    pairs = tuple((entry.mechanism, entry.scenario) for entry in rerun)
-    return Verification(tuple(differences), pairs, len(claimed.entries))
-
-
-@attrs.frozen
-class _Builder:
-    """Makes a file's mechanisms and scenarios again from what is registered here."""
-
-    registry: Registry
-    folder: Path
-    given: dict[str, Path]
-    problems: list[str] = attrs.Factory(list)
-
-    def all(
-        self, kind: Kind[Any], infos: Sequence[MechanismInfo | ScenarioInfo]
-    ) -> list[Named[Any]]:
-        built = []
-        for info in infos:
-            try:
-                built.append(attrs.evolve(self._one(kind, info), name=info.name))
-            except InputError as error:
-                self.problems.append(f"{kind.noun} {info.name} cannot be verified: {error}")
-        return built
-
-    def _one(self, kind: Kind[Any], info: MechanismInfo | ScenarioInfo) -> Named[Any]:
-        if info.spec is None:
-            raise InputError("it was defined in a script, and no plugin provides it")
-        name, settings = parse_spec(info.spec)
-        registered = {entry.name for entry in self.registry.entries(kind)}
-        if (qualified := f"{info.origin.distribution}/{name}") in registered:
-            name = qualified
-        elif name.rpartition("/")[2] not in {known.rpartition("/")[2] for known in registered}:
-            raise InputError(f"install {info.origin.distribution}, or name its file with --plugin")
-        files = {
-            k: self._file(settings[k], d) for k, d in info.origin.data.items() if k in settings
-        }
-        named = self.registry.resolve(kind, format_spec(name, settings | files))
-        defaults = data_files(self.registry.resolve(kind, name).instance).values()
-        for key, file in data_files(named.instance).items():
-            if key not in files and file not in defaults:
-                raise InputError(f"the results hold no fingerprint of its {key}")
-        # A label is free text, but it may not pass one thing off as another that is registered.
-        if info.name in registered and info.name.rpartition("/")[2] != info.spec.rpartition("/")[2]:
-            raise InputError(
-                f"that name is registered here, yet the results made it as {info.spec}"
-            )
-        return named
-
-    def _file(self, recorded: str, digest: str) -> Path:
-        if digest in self.given:
-            return self.given[digest].absolute()
-        nearby = Path(without_folders(recorded))
-        for path in (nearby, self.folder / nearby, self.folder / nearby.name):
-            if path.is_file() and file_digest(path) == digest:
-                return path.absolute()
-        raise InputError(f"no file here has the content of {nearby.name}; name it with --data")
+            registry, scenarios=instances, horizon=setup.horizon, budget=setup.budget
+        )
+        matches = contest.on_seeds(setup.seeds).matches(mechanisms)
+        for status, limit in [("ok", timeout), ("failed", timeout or _FAILED_ENTRY_SECONDS)]:
+            with runner(jobs, scheduler, limit, cache=False, progress=progress) as workers:
+                verdicts |= workers.run([m for m in matches if statuses.get(m.names) == status])
+        differences += _run_differences(claimed, assemble(setup, verdicts, registry))
+    rerun = tuple(match.names for match in verdicts)
+    return Verification(tuple(differences), tuple(builder.remarks), rerun, len(claimed.entries))
 
 
 def _ranking_differences(
@@ -154,8 +102,10 @@ def _ranking_differences(
             yield f"the ranking of {standing.mechanism}: {difference}"
 
 
-def _suite_differences(registry: Registry, claimed: Results) -> Iterator[str]:
+def _setup_differences(registry: Registry, claimed: Results) -> Iterator[str]:
     setup = claimed.setup
+    if any(after != before + 1 for before, after in itertools.pairwise(setup.seeds)):
+        yield "the seeds are not consecutive, so they may have been picked"
     for suite in registry.entries(SUITE):
         if suite.name != setup.suite:
             continue
@@ -175,6 +125,8 @@ def _run_differences(claimed: Results, found: Results) -> Iterator[str]:
         shared = {k: v for k, v in info.parameters.items() if k in said.parameters}
         shared |= {k: said.parameters[k] for k in said.origin.data if k in said.parameters}
         fields = ["track"] if isinstance(info, MechanismInfo) else ["checkpoints", "random_regret"]
+        if isinstance(info, ScenarioInfo) and not info.random_regret:
+            fields.pop()  # nothing ran there, which the entries report
         if difference := _first_difference(
             {"parameters": said.parameters} | {field: getattr(said, field) for field in fields},
             {"parameters": shared} | {field: getattr(info, field) for field in fields},
@@ -183,13 +135,17 @@ def _run_differences(claimed: Results, found: Results) -> Iterator[str]:
     entries = {(entry.mechanism, entry.scenario): entry for entry in claimed.entries}
     for entry in found.entries:
         where = f"{entry.mechanism} in {entry.scenario}"
-        if entry.status != "ok":
+        original = entries[entry.mechanism, entry.scenario]
+        if original.status != "ok":
+            if entry.status == "ok":
+                yield f"{where} failed in the file ({original.error}), but runs here"
+        elif entry.status != "ok":
             yield f"{where} failed here: {entry.error}"
-        elif difference := _first_difference(entries[entry.mechanism, entry.scenario], entry):
+        elif difference := _first_difference(original, entry):
             yield f"{where}: {difference}"
 
 
-def _infos(results: Results) -> list[MechanismInfo | ScenarioInfo]:
+def _infos(results: Results) -> list[Info]:
     return [*results.mechanisms, *results.scenarios]
 
 

@@ -48,6 +48,10 @@ class _Arena(click.Group):
                 _fail(str(error), 2)
             except RunError as error:
                 _fail(str(error), 1)
+            except BrokenPipeError:
+                raise  # click ends quietly when a reader such as `head` has had enough
+            except OSError as error:
+                _fail(str(error), 2)
             except KeyboardInterrupt:
                 _fail("interrupted; the same command resumes from the runs that were stored", 130)
 

@@ -47,6 +47,8 @@ def verify(**arguments: Any) -> None:
     Only installed plugins and those named by --plugin are run.
     """
     found = arena.verify(progress=sys.stderr.isatty(), **arguments)
+    for remark in found.remarks:
+        say(f"note: {remark}")
     for difference in found.differences:
         say(difference)
     verdict = "NOT verified" if found.differences else "verified"

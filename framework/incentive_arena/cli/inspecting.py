@@ -10,7 +10,7 @@ from incentive_arena.cli.terminal import say
 from incentive_arena.protocol.parameters import parameter_fields, summary
 from incentive_arena.registry.kinds import COMMAND, FORMAT, KINDS, SUITE, Kind
 from incentive_arena.registry.registry import Named, Registry
-from incentive_arena.registry.specs import format_spec
+from incentive_arena.registry.specs import differences, format_spec
 
 
 @click.command("list")
@@ -55,8 +55,7 @@ def _lines(
     values = registry.parameters(thing)
     first, defaults = explained.setdefault(type(thing), (entry.name, values))
     if first != entry.name and values:  # a preset: its parameters have been explained above
-        changed = {k: v for k, v in values.items() if (k, v) not in defaults.items()}
-        return [summary(thing), f"= {format_spec(first, changed)}"]
+        return [summary(thing), f"= {format_spec(first, differences(values, defaults))}"]
     fields = parameter_fields(thing)
     settings = {name: format_spec("", {name: values[name]})[1:] for name in fields}
     width = max(map(len, settings.values()), default=0)

@@ -9,7 +9,7 @@ import click
 import incentive_arena as arena
 from incentive_arena.cli import options
 from incentive_arena.cli.terminal import say
-from incentive_arena.errors import InputError, unknown
+from incentive_arena.errors import InputError
 from incentive_arena.files import require_writable, write_atomically
 from incentive_arena.registry.kinds import FORMAT
 from incentive_arena.registry.registry import Registry
@@ -44,9 +44,11 @@ def compare(
     **arguments: Any,
 ) -> None:
     """Run mechanisms in the same worlds and rank them. With none named, all of them run."""
+    from incentive_arena.results.document import checked_details
+
     registry = Registry.load(plugins)
     render = registry.resolve(FORMAT, format).instance
-    details = _details(show)
+    details = checked_details([detail for option in show for detail in option.split(",")])
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--plot needs a file ending in .png, .svg or .pdf, got {plot.name}")
     for path in filter(None, (out, plot)):
@@ -72,13 +74,6 @@ def _report(results: "arena.Results") -> None:
             say(f"note: {scenario.name}: {note}", err=True)
     for entry in results.failures:
         say(f"failed: {entry.mechanism} in {entry.scenario}, {entry.error}", err=True)
-
-
-def _details(show: tuple[str, ...]) -> tuple[str, ...]:
-    asked = [detail.strip() for option in show for detail in option.split(",")]
-    for detail in set(asked) - {*arena.DETAILS, "all"}:
-        raise unknown("detail", detail, [*arena.DETAILS, "all"])
-    return tuple(detail for detail in arena.DETAILS if detail in asked or "all" in asked)
 
 
 @click.command()
@@ -120,7 +115,8 @@ def tune(**arguments: Any) -> None:
         progress=sys.stderr.isatty(), log=lambda line: click.echo(line, err=True), **arguments
     )
     click.echo(found.mechanism)
-    for entry in found.results.failures:
+    if found.results.failures:
+        entry = found.results.failures[0]
         raise arena.RunError(f"on fresh seeds it failed in {entry.scenario}, {entry.error}")
     (standing,) = found.results.ranking
     spread = "" if standing.low is None else f" (95%: {standing.low:.3g} to {standing.high:.3g})"

@@ -4,7 +4,6 @@ import copy
 from collections.abc import Iterator, MutableSequence, Sequence
 from typing import Any, Generic, TypeVar
 
-import attrs
 import numpy as np
 
 from incentive_arena.engine.nature import stacked
@@ -22,13 +21,6 @@ ROUND, RUN = 0, 1
 
 _Player = TypeVar("_Player", CompensationPolicy, UserModel)
 _Item = TypeVar("_Item")
-
-
-def _fresh(player: _Player) -> _Player:
-    twin: Any = copy.deepcopy(player)
-    # Copying a slotted attrs instance keeps only its fields; running __init__ restores the rest.
-    fresh: _Player = attrs.evolve(twin) if attrs.has(type(twin)) else twin
-    return fresh
 
 
 class _Seat(Generic[_Player]):
@@ -49,7 +41,7 @@ class _Seat(Generic[_Player]):
 
         def start(features: Floats, seeds: int | Sequence[int]) -> None:
             rng = Rng.seeded(purpose, seeds)
-            self._players.append(_fresh(player))
+            self._players.append(copy.deepcopy(player))
             self._players[-1].start(Setting(features, scenario.horizon, scenario.noise_scale, rng))
 
         if self._batched:

@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
+from incentive_arena.protocol.component import Component
 from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting
 from incentive_arena.toolkit.arrays import Floats, PerRun
 
 
-class CompensationPolicy(ABC):
+class CompensationPolicy(Component, ABC):
     """A rule for what to offer. Its attrs fields are its parameters."""
 
     batched: ClassVar[bool] = False
@@ -15,23 +16,23 @@ class CompensationPolicy(ABC):
     sees_user: ClassVar[bool] = False
     """Whether it is shown the user's features and estimates, which puts it on the no-gap track."""
 
-    def start(self, setting: Setting) -> None:  # noqa: B027
+    def start(self, setting: Setting) -> None:
         """Set up the state of a run."""
 
     @abstractmethod
     def offer(self, round: Round) -> Offer:
         """Say what this round's pull would be paid."""
 
-    def observe(self, outcome: Outcome) -> None:  # noqa: B027
+    def observe(self, outcome: Outcome) -> None:
         """Learn from the pull."""
 
 
-class UserModel(ABC):
+class UserModel(Component, ABC):
     """Someone who values the arms, takes one, and learns from the reward."""
 
     batched: ClassVar[bool] = False
 
-    def start(self, setting: Setting) -> None:  # noqa: B027
+    def start(self, setting: Setting) -> None:
         """Set up the state of a run."""
 
     @abstractmethod

@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from incentive_arena.errors import InputError
+from incentive_arena.protocol.component import Component
 from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, MAX_SEEDS
 from incentive_arena.protocol.parameters import parameter
 from incentive_arena.protocol.players import UserModel
@@ -46,7 +47,7 @@ class World:
                 raise InputError(f"{side} features must be finite, in 1 to {MAX_DIM:,} dimensions")
 
 
-class FeatureMap(ABC):
+class FeatureMap(Component, ABC):
     """Makes the information gap: two views of the same arms."""
 
     @abstractmethod
@@ -55,7 +56,7 @@ class FeatureMap(ABC):
 
 
 @attrs.frozen(kw_only=True)
-class Scenario(ABC):
+class Scenario(Component, ABC):
     """Fixes the arms, the user model, the noise and the horizon."""
 
     user: UserModel = attrs.field(metadata={"help": "The user model."})

@@ -1,6 +1,7 @@
 """Imports plugins one by one, so that a broken one costs nothing but itself."""
 
 import contextlib
+import functools
 import importlib.machinery
 import importlib.metadata
 import importlib.util
@@ -8,7 +9,6 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import attrs
@@ -50,21 +50,16 @@ def installed_plugins(*, third_party: bool) -> Iterator[tuple[Provider, Callable
         yield Provider(about["Name"], about["Version"], point.value.split(":")[0]), point.load
 
 
+@functools.cache
+def own_packages() -> set[str]:
+    return {
+        str(provider.module).split(".")[0] for provider, _ in installed_plugins(third_party=False)
+    }
+
+
 def file_provider(path: Path) -> Provider:
     # Named by content: an edited file is a new module, and a moved one is the same.
     return Provider(path.name, None, FILE_MODULE + file_digest(path)[:16], path.resolve())
-
-
-def import_file(name: str, path: Path) -> ModuleType:
-    """Import a file under `name`, with the modules beside it importable."""
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
-    module.__file__ = str(path)
-    sys.modules[name] = module
-    # Compiled here, since cached bytecode misses an edit made within the same second.
-    exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
-    return module
 
 
 def contributions(load: Callable[[], object]) -> list[tuple[Kind[Any], str, object]]:

@@ -1,5 +1,6 @@
 """What is registered, and what a typed name means."""
 
+import contextlib
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -8,20 +9,24 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 import attrs
 
-from incentive_arena.errors import ArenaWarning, InputError, explain, unknown
+from incentive_arena.errors import ArenaWarning, InputError, culprit, explain, unknown
 from incentive_arena.protocol.parameters import parameter_fields
 from incentive_arena.registry import loading
+from incentive_arena.registry.imports import import_file
 from incentive_arena.registry.kinds import SCENARIO, SUITE, Kind, part_kind
 from incentive_arena.registry.loading import Provider
 from incentive_arena.registry.specs import (
     Plain,
+    changed,
+    differences,
     format_spec,
     parse_spec,
     parse_value,
     plain,
+    plain_state,
     without_folders,
 )
-from incentive_arena.registry.suite_files import read_suite_file
+from incentive_arena.registry.suite_files import read_suite_file, with_files_from
 
 _Thing = TypeVar("_Thing")
 StrPath = str | os.PathLike[str]
@@ -36,6 +41,8 @@ class Named(Generic[_Thing]):
     provider: Provider | None
     spec: str | None
     """Text that makes it again from plugins alone; None if only a script can."""
+    held: bool = False
+    """Whether the caller passed the instance itself, whose class may differ from its file."""
 
 
 class Registry:
@@ -71,7 +78,7 @@ class Registry:
         if path.suffix == ".toml":
             self._add_suite_file(path, provider)
         else:
-            self._add(provider, lambda: loading.import_file(str(provider.module), path.resolve()))
+            self._add(provider, lambda: import_file(str(provider.module), path.resolve()))
         return provider
 
     def entries(self, kind: Kind[_Thing]) -> list[Named[_Thing]]:
@@ -107,17 +114,21 @@ class Registry:
         values = self.parameters(instance)
         for entry in self.entries(kind):
             if type(entry.instance) is type(instance):
-                defaults = self.parameters(entry.instance)
-                changed = {k: v for k, v in values.items() if (k, v) not in defaults.items()}
-                spec = format_spec(entry.name, changed)
-                return Named(spec, instance, entry.provider, spec)
-        return Named(format_spec(type(instance).__name__, values), instance, None, None)
+                spec = format_spec(entry.name, differences(values, self.parameters(entry.instance)))
+                with contextlib.suppress(InputError):
+                    if plain_state(self.resolve(kind, spec).instance) == plain_state(instance):
+                        return Named(spec, instance, entry.provider, spec, held=True)
+        return Named(format_spec(type(instance).__name__, values), instance, None, None, held=True)
 
     def configure(self, instance: _Thing, settings: Mapping[str, str]) -> _Thing:
         """A copy with parameters set from text. `user.temperature` reaches into a part."""
         fields = parameter_fields(instance)
         changes: dict[str, Any] = {}
         for head in dict.fromkeys(key.split(".")[0] for key in settings):
+            if not attrs.has(type(instance)):
+                raise InputError(
+                    "it has no parameters; they are the fields of an @attrs.define class"
+                )
             if head not in fields:
                 raise unknown("parameter", head, fields)
             inner = {k[len(head) + 1 :]: v for k, v in settings.items() if k.startswith(f"{head}.")}
@@ -131,10 +142,7 @@ class Registry:
                 changes[fields[head].alias or head] = parse_value(
                     instance, fields[head], settings[head]
                 )
-        try:
-            return attrs.evolve(instance, **changes) if changes else instance  # type: ignore[misc]
-        except Exception as error:  # a plugin's own validator may raise anything
-            raise InputError(explain(error)) from None
+        return changed(instance, **changes) if changes else instance
 
     def parameters(self, instance: object) -> dict[str, Plain]:
         """Every parameter as a plain value, those of its parts included, and no local folders."""
@@ -169,25 +177,33 @@ class Registry:
         try:
             found = loading.contributions(load)
         except (Exception, SystemExit) as error:
-            self.broken.append((provider, fault := explain(error)))
+            fault = explain(error) + culprit(error, [str(provider.module).split(".")[0]])
+            self.broken.append((provider, fault))
             warnings.warn(f"plugin {provider} was skipped: {fault}", ArenaWarning, stacklevel=3)
             return
         self._entries += [(kind, Named(name, thing, provider, name)) for kind, name, thing in found]
 
     def _add_suite_file(self, path: Path, provider: Provider) -> None:
+        def located(spec: str, settings: Mapping[str, str]) -> str:
+            name, own = parse_spec(spec)
+            base = self._find(SCENARIO, name).instance
+            return format_spec(
+                name, with_files_from(path.absolute().parent, base, {**own, **settings})
+            )
+
         suite_name, suite, recipes = read_suite_file(path)
-        for name, recipe in recipes.items():
-            try:
+        try:
+            for name, recipe in recipes.items():
+                where = f"scenarios.{name}"
                 if any(entry.name == name for entry in self._of(SCENARIO)):
                     raise InputError("a scenario of that name is registered already")
-                base = self.resolve(SCENARIO, recipe.base)
-                settings = recipe.settings_for(base.instance, path.absolute().parent)
-                base_name, inherited = parse_spec(recipe.base)
-                made = self.resolve(SCENARIO, format_spec(base_name, inherited | settings))
-            except InputError as error:
-                raise InputError(f"{path}: scenarios.{name}: {error}") from None
-            instance = attrs.evolve(made.instance, description=recipe.description)
-            self._entries.append((SCENARIO, attrs.evolve(made, name=name, instance=instance)))
+                made = self.resolve(SCENARIO, located(recipe.base, recipe.settings))
+                instance = changed(made.instance, description=recipe.description)
+                self._entries.append((SCENARIO, attrs.evolve(made, name=name, instance=instance)))
+            where = "include"
+            suite = attrs.evolve(suite, scenarios=[located(spec, {}) for spec in suite.scenarios])
+        except InputError as error:
+            raise InputError(f"{path}: {where}: {error}") from None
         self._entries.append((SUITE, Named(suite_name, suite, provider, None)))
 
 

@@ -2,22 +2,26 @@
 
 import enum
 import math
+import os
 import re
 import types
 import typing
 from collections.abc import Mapping
-from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import Any
+from pathlib import Path, PureWindowsPath
+from typing import Any, TypeVar
 
 import attrs
 import numpy as np
 
-from incentive_arena.errors import InputError
+from incentive_arena.errors import InputError, explain
+from incentive_arena.protocol.component import state_of
 
+_Thing = TypeVar("_Thing")
 Plain = bool | int | float | str | None
 
 # A comma separates only before another key, so that a file name may contain one.
 _SEPARATOR = re.compile(r",\s*(?=[\w.-]+\s*=)")
+_WORD = re.compile(r"""(?<=')[/~][^']*(?=')|(?<=")[/~][^"]*(?=")|[^\s'"(=]+""")
 _BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 
 
@@ -42,9 +46,14 @@ def format_spec(name: str, settings: Mapping[str, object]) -> str:
 def without_folders(text: str) -> str:
     """`text`, cut to the file's name if it is a path that says where things are on this machine."""
     path = PureWindowsPath(text)  # reads both kinds of separator
-    if PurePosixPath(text).is_absolute() or path.drive or text[:1] == "~" or ".." in path.parts:
-        return path.name
-    return text
+    is_local = path.root or text.startswith("~") or ".." in path.parts
+    return path.name if is_local and path.name else text
+
+
+def without_paths(message: str) -> str:
+    """`message`, with `without_folders` applied to each word and each quotation."""
+    homeless = message.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")  # it may hold a space
+    return _WORD.sub(lambda word: without_folders(word[0]), homeless)
 
 
 def plain(value: object) -> Plain:
@@ -64,6 +73,32 @@ def plain(value: object) -> Plain:
     if isinstance(value, tuple | list):
         return str([plain(item) for item in value])
     return f"<{type(value).__name__}>"
+
+
+def plain_state(instance: object) -> dict[str, Plain]:
+    return {name: plain(value) for name, value in state_of(instance).items()}
+
+
+def changed(instance: _Thing, **changes: object) -> _Thing:
+    """A copy of an attrs instance with some parameters changed, and the rest as they are."""
+    original: Any = instance
+    try:
+        result: _Thing = attrs.evolve(original, **changes)
+        again = plain_state(attrs.evolve(original))
+    except Exception as error:  # a plugin's own validator may raise anything
+        raise InputError(explain(error)) from None
+    # The copy comes from __init__, which may convert a value twice or lose one that was set later.
+    for name, value in plain_state(instance).items():
+        if name not in changes and again.get(name) != value:
+            raise InputError(
+                f"its parameters cannot be changed, as building it again would alter {name}; "
+                "keep fields as they are given, and derive other values in start()"
+            )
+    return result
+
+
+def differences(values: Mapping[str, Plain], defaults: Mapping[str, Plain]) -> dict[str, Plain]:
+    return {key: value for key, value in values.items() if (key, value) not in defaults.items()}
 
 
 def value_type(owner: object, field: "attrs.Attribute[Any]") -> tuple[Any, bool]:

@@ -34,13 +34,14 @@ class Recipe:
     description: str
     settings: dict[str, str]
 
-    def settings_for(self, base: Scenario, folder: Path) -> dict[str, str]:
-        """The settings, with data files found from the suite file's own folder."""
-        files = [k for k, f in parameter_fields(base).items() if value_type(base, f)[0] is Path]
-        return {
-            key: str(folder / Path(value).expanduser()) if key in files else value
-            for key, value in self.settings.items()
-        }
+
+def with_files_from(folder: Path, base: Scenario, settings: dict[str, str]) -> dict[str, str]:
+    """`settings`, with data files found from the suite file's own folder."""
+    files = [key for key, f in parameter_fields(base).items() if value_type(base, f)[0] is Path]
+    return {
+        key: str(folder / Path(value).expanduser()) if key in files else value
+        for key, value in settings.items()
+    }
 
 
 def read_suite_file(path: Path) -> tuple[str, Suite, dict[str, Recipe]]:

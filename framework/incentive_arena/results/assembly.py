@@ -1,6 +1,5 @@
 """Puts finished matches together into a results document."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from incentive_arena.engine.ledger import TOTALS, RunRecord, checkpoints
 from incentive_arena.protocol.parameters import summary
 from incentive_arena.registry.loading import FILE_MODULE
 from incentive_arena.registry.registry import Named, Registry
+from incentive_arena.registry.specs import without_paths
 from incentive_arena.results.document import Results
 from incentive_arena.results.records import (
     PER_SEED,
@@ -27,7 +27,6 @@ from incentive_arena.toolkit.arrays import Floats
 
 _LEAST_BASELINE = 1e-9
 _FLAT = "on every seed all arms have the same mean, so there is no regret to score against"
-_FOLDERS = re.compile(r"""(?<![\w.:/])(?:[A-Za-z]:|~)?[/\\]+(?:[^/\\\s'"][^/\\'"]*[/\\]+)+""")
 
 
 def assemble(
@@ -87,7 +86,7 @@ def _entry(match: Match, verdict: list[RunRecord] | str) -> Entry:
     mechanism, scenario = match.names
     track, seeds = _track(match.contestant), tuple(match.seeds)
     if isinstance(verdict, str):
-        return Entry(mechanism, scenario, track, "failed", _FOLDERS.sub("", verdict)[:500], seeds)
+        return Entry(mechanism, scenario, track, "failed", without_paths(verdict)[:500], seeds)
     totals = dict(zip(TOTALS, np.array([run.totals for run in verdict]).T, strict=True))
     for count in ("paid_rounds", "refusals"):
         totals[count] = totals[count].astype(np.int64)

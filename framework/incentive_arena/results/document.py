@@ -84,8 +84,7 @@ class Results:
 
     def render(self, format: str = "table", show: Collection[str] = ()) -> str | bytes:
         """The board in a registered format, with any of `DETAILS`."""
-        for detail in set(show) - set(DETAILS):
-            raise unknown("detail", detail, DETAILS)
+        show = checked_details(show)
         own = Registry.load(third_party=False)
         is_own = any(entry.name == format for entry in own.entries(FORMAT))
         return (own if is_own else Registry.load()).resolve(FORMAT, format).instance(self, show)
@@ -105,6 +104,12 @@ def load_with_claims(path: Path) -> tuple[Results, tuple[Standing, ...]]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return Results(file.setup, file.mechanisms, file.scenarios, file.results), file.ranking
+
+
+def checked_details(asked: Collection[str]) -> tuple[str, ...]:
+    if wrong := sorted(set(asked) - {*DETAILS, "all"}):
+        raise unknown("detail", wrong[0], [*DETAILS, "all"])
+    return tuple(detail for detail in DETAILS if detail in asked or "all" in asked)
 
 
 def checked_price(price: float) -> float:

@@ -10,11 +10,10 @@ import attrs
 import numpy as np
 
 from incentive_arena.files import file_digest
-from incentive_arena.registry.kinds import KINDS
+from incentive_arena.protocol.component import Component, constants_of, state_of
+from incentive_arena.registry.loading import FILE_MODULE, own_packages
 from incentive_arena.registry.registry import Named
-from incentive_arena.running.sources import Code, Surveyor
-
-_PLUGIN_BASES = tuple(kind.base for kind in KINDS[:4])
+from incentive_arena.running.sources import HOST, Code, Surveyor, importable, is_installed, locate
 
 
 @attrs.frozen
@@ -22,25 +21,43 @@ class Fingerprint:
     digest: str | None
     """None if some part cannot be fingerprinted. Such results are not stored."""
     code: Code | None
-    modules: set[str]
-    """Where its classes are defined."""
     files: dict[str, tuple[Path, str]]
     """Each parameter that names a data file, with the file and the digest of its content."""
+    by_value: set[str]
+    """Modules whose classes must be sent as they are in memory, not imported from a file."""
+    constants: dict[type, dict[str, str]]
+    """The class attributes that a worker must find when it imports the other classes."""
 
 
 def fingerprint(named: Named[Any], surveyor: Surveyor) -> Fingerprint:
     state = _State()
     text = state.of(named.instance, "")
     files = {name: (path, file_digest(path)) for name, path in state.files.items()}
+    modules = {kind.__module__ for kind in state.classes}
+    by_value = {m for m in modules if not importable(m) or (named.held and _is_work_in_progress(m))}
+    constants = {k: constants_of(k) for k in state.classes if k.__module__ not in by_value}
+
     provider = named.provider
-    if provider and provider.module:
-        state.modules.add(provider.module)
-    code = surveyor.code(state.modules, [provider.name] if provider and provider.version else [])
-    if code is None or not state.complete:
-        return Fingerprint(None, code, state.modules, files)
-    sources = [(source.name, source.digest) for source in code.sources]
-    parts = text, [digest for _, digest in files.values()], sources, code.versions, code.builds
-    return Fingerprint(hashlib.sha256(repr(parts).encode()).hexdigest(), code, state.modules, files)
+    modules |= {provider.module} if provider and provider.module else set()
+    code = surveyor.code(
+        modules - by_value, [provider.name] if provider and provider.version else []
+    )
+    digest = None
+    if code and state.complete and not by_value:
+        sources = [(source.name, source.digest) for source in code.sources]
+        contents = [content for _, content in files.values()]
+        parts = text, list(constants.values()), contents, sources, code.versions, code.builds
+        digest = hashlib.sha256(repr(parts).encode()).hexdigest()
+    return Fingerprint(digest, code, files, by_value, constants)
+
+
+def _is_work_in_progress(module: str) -> bool:
+    """Whether a script may well have patched this module, or edited it since importing it."""
+    package = module.split(".")[0]
+    if package == HOST or package in own_packages() or package.startswith(FILE_MODULE):
+        return False
+    root = locate(package)
+    return not (root and is_installed(root))
 
 
 def data_files(instance: object) -> dict[str, Path]:
@@ -52,10 +69,10 @@ def data_files(instance: object) -> dict[str, Path]:
 
 @attrs.define
 class _State:
-    """Spells out an instance's state, noting the modules and files that it involves."""
+    """Spells out an instance's state, noting the classes and files that it involves."""
 
     complete: bool = True
-    modules: set[str] = attrs.Factory(set)
+    classes: list[type] = attrs.Factory(list)
     files: dict[str, Path] = attrs.Factory(dict)
 
     def of(self, value: Any, name: str) -> Any:
@@ -72,11 +89,8 @@ class _State:
             return type(value).__name__, [self.of(v, f"{name}.{i}") for i, v in enumerate(value)]
         if isinstance(value, Mapping):
             return [(self.of(k, name), self.of(v, f"{name}.{k}")) for k, v in value.items()]
-        if attrs.has(type(value)) or isinstance(value, _PLUGIN_BASES):
-            fields = attrs.fields(type(value)) if attrs.has(type(value)) else ()
-            state = {f.name: getattr(value, f.name, None) for f in fields}
-            state |= getattr(value, "__dict__", {})
-            inner = [(k, self.of(v, f"{name}.{k}".lstrip("."))) for k, v in state.items()]
+        if attrs.has(type(value)) or isinstance(value, Component):
+            inner = [(k, self.of(v, f"{name}.{k}".lstrip("."))) for k, v in state_of(value).items()]
             return self._class(type(value)), inner
         self.complete = False
         return None
@@ -85,6 +99,5 @@ class _State:
         # A class made inside a function can close over values that no source shows.
         if "<locals>" in kind.__qualname__:
             self.complete = False
-        self.modules.add(kind.__module__)
-        self.modules.update(b.__module__ for b in kind.__mro__ if issubclass(b, _PLUGIN_BASES))
+        self.classes += [b for b in kind.__mro__ if b is kind or issubclass(b, Component)]
         return f"{kind.__module__}.{kind.__qualname__}"

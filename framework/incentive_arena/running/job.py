@@ -1,11 +1,12 @@
 """A batch of runs, packed so that another process or machine can play it."""
 
+import contextlib
 import importlib.metadata
 import io
 import pickle
 import platform
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,14 @@ import cloudpickle
 
 from incentive_arena.engine.ledger import RunRecord
 from incentive_arena.errors import RunError
+from incentive_arena.files import file_digest
+from incentive_arena.protocol.component import constants_of
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
-from incentive_arena.registry.loading import FILE_MODULE, import_file
+from incentive_arena.registry.imports import import_file
+from incentive_arena.registry.loading import FILE_MODULE
 from incentive_arena.running.plan import Match
-from incentive_arena.running.sources import Source, files_under, importable, locate, source_digest
+from incentive_arena.running.sources import Source, files_under, locate, source_digest
 
 
 @attrs.frozen
@@ -52,11 +56,10 @@ class Cargo:
         # A scenario that prepares itself carries what it read, so its files can stay behind.
         readers = prints if type(scenario).prepare is Scenario.prepare else prints[:1]
         data = {digest: path for each in readers for path, digest in each.files.values()}
-        for name in {name for each in prints for name in each.modules} & sys.modules.keys():
-            if not importable(name):
-                cloudpickle.register_pickle_by_value(sys.modules[name])
+        constants = {kind: found for each in prints for kind, found in each.constants.items()}
         buffer = io.BytesIO()
-        _Packer(buffer, data).dump((match.contestant.mechanism.instance, scenario))
+        with _sending_by_value(prints[0].by_value | prints[1].by_value):
+            _Packer(buffer, data).dump((match.contestant.mechanism.instance, scenario, constants))
         versions = {name: version for code in codes for name, version in code.versions.items()}
         return cls(
             buffer.getvalue(), sources, versions, data, _shipment(sources, data) if remote else None
@@ -77,8 +80,20 @@ class Cargo:
                 _verified.add(source)
         unpickler = _Unpacker(io.BytesIO(self.pickled))
         unpickler.data = self.local_data(scratch)
-        players: tuple[CompensationPolicy, Scenario] = unpickler.load()
-        return players
+        policy, scenario, constants = unpickler.load()
+        for kind in constants.keys() - _verified:
+            if differing := dict(constants[kind].items() ^ constants_of(kind).items()):
+                raise RunError(
+                    f"{kind.__name__}.{min(differing)} differs from its source file; "
+                    "reload the module, or make that a parameter"
+                )
+            _verified.add(kind)
+        return policy, scenario
+
+    def require_unchanged_data(self) -> None:
+        for digest, path in self.data.items() if self.shipped is None else ():
+            if file_digest(path) != digest:
+                raise RunError(f"{path.name} was edited while the command ran; run it again")
 
     def local_data(self, scratch: Path) -> dict[str, Path]:
         if self.shipped is None:
@@ -123,7 +138,17 @@ class Job:
     timeout: float | None
 
 
-_verified: set[Source] = set()
+_verified: set[Source | type] = set()
+
+
+@contextlib.contextmanager
+def _sending_by_value(names: set[str]) -> Iterator[None]:
+    modules = (names & sys.modules.keys()) - cloudpickle.cloudpickle.list_registry_pickle_by_value()
+    with contextlib.ExitStack() as stack:
+        for module in map(sys.modules.get, modules):
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
 
 
 def _shipment(sources: Sequence[Source], data: dict[str, Path]) -> dict[str, bytes]:

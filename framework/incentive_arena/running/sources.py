@@ -1,6 +1,5 @@
 """Finds all the code that a result depends on, and digests it."""
 
-import ast
 import contextlib
 import hashlib
 import importlib.metadata
@@ -9,11 +8,12 @@ import platform
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import attrs
 
+from incentive_arena.registry.imports import imported_names
 from incentive_arena.registry.loading import FILE_MODULE
 
 HOST = "incentive_arena"
@@ -44,6 +44,10 @@ class Code:
     """Of Python and of the libraries that the sources import."""
     builds: dict[str, str]
     """Digests of the file lists of those libraries, and of all that they require."""
+
+
+def is_installed(path: Path) -> bool:
+    return any(map(path.is_relative_to, INSTALLED))
 
 
 def locate(name: str) -> Path | None:
@@ -105,7 +109,7 @@ class Surveyor:
             name = waiting.pop()
             if (root := locate(name)) is None:
                 continue
-            if name not in own and any(root.is_relative_to(place) for place in INSTALLED):
+            if name not in own and is_installed(root):
                 libraries.update(self._distributions_of(name))
                 continue
             source, imports = self._read(name, root)
@@ -125,7 +129,7 @@ class Surveyor:
             for file in files_under(root):
                 if file.suffix == ".py" or file == root:
                     _drop_stale_bytecode(file)
-                    imports.update(_imports(file))
+                    imports.update(imported_names(file))
             imports -= {*sys.stdlib_module_names, "__main__"}
             self._sources[name] = Source(name, root, source_digest(root)), imports
         return self._sources[name]
@@ -159,21 +163,6 @@ class Surveyor:
                 names = [Requirement(need).name for need in needs]
                 self._builds[name] = about["Version"], hashlib.sha256(record).hexdigest(), names
         return self._builds[name]
-
-
-def _imports(file: Path) -> Iterator[str]:
-    """The top-level names that a file imports, inside functions too."""
-    try:
-        statements: list[ast.AST] = [ast.parse(file.read_bytes())]
-    except (SyntaxError, ValueError):
-        return  # it cannot be imported either
-    while statements:
-        node = statements.pop()
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.split(".")[0]
-        statements += (n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.expr))
 
 
 def _drop_stale_bytecode(file: Path) -> None:

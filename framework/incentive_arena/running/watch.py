@@ -7,7 +7,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from incentive_arena.running.sources import HOST, INSTALLED, locate
+from incentive_arena.errors import package_of
+from incentive_arena.running.sources import HOST, INSTALLED, is_installed, locate
 
 _NOTHING_TO_READ = os.O_WRONLY | os.O_TRUNC | os.O_EXCL
 _SYSTEM = (Path("/dev"), Path("/proc"), Path("/sys"))
@@ -42,6 +43,8 @@ class ReadWatch:
         path = Path(os.fsdecode(arguments[0]))
         if path.parent.name == "__pycache__":
             path = path.parent.with_name(path.name.split(".")[0] + ".py")
+        if str(path) in sys.path:
+            return  # a search of the import path, which tries each entry as a zip file
         path = path.resolve()
         places = (*INSTALLED, *_SYSTEM, *self._data)
         if not any(map(path.is_relative_to, places)) and not any(
@@ -50,10 +53,12 @@ class ReadWatch:
             self._strays.setdefault(reader, path.name)
 
     def _reader(self, frame: FrameType | None) -> str | None:
-        """The innermost plugin module on the stack."""
+        """The innermost plugin module on the stack, unless a library is only setting itself up."""
         while frame:
-            name = str(frame.f_globals.get("__name__")).split(".")[0]
-            if name != HOST and name in self._modules:
+            if (name := package_of(frame)) != HOST and name in self._modules:
                 return name
+            code = frame.f_code
+            if code.co_name == "<module>" and is_installed(Path(code.co_filename).resolve()):
+                return None
             frame = frame.f_back
         return None

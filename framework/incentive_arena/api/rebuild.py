@@ -1,0 +1,98 @@
+"""Makes a results file's mechanisms and scenarios again, from what is registered here."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from incentive_arena.errors import InputError
+from incentive_arena.files import file_digest
+from incentive_arena.protocol.parameters import summary
+from incentive_arena.registry.kinds import Kind
+from incentive_arena.registry.registry import Named, Registry
+from incentive_arena.registry.specs import format_spec, parse_spec, without_folders
+from incentive_arena.results.records import MechanismInfo, ScenarioInfo
+from incentive_arena.running.fingerprint import data_files
+
+Info = MechanismInfo | ScenarioInfo
+_NUMBERED = re.compile(r" \(\d+\)$")
+
+
+@attrs.frozen
+class Rebuilder:
+    registry: Registry
+    folder: Path
+    """Where the results file is."""
+    given: dict[str, Path]
+    """The caller's data files, by the digest of their content."""
+    problems: list[str] = attrs.Factory(list)
+    remarks: list[str] = attrs.Factory(list)
+
+    def all(self, kind: Kind[Any], infos: Sequence[Info]) -> list[Named[Any]]:
+        """Those that can be made; the others go to `problems`."""
+        built = []
+        for info in infos:
+            try:
+                named = self._made(kind, info)
+                self._require_true_identity(kind, info, named)
+                built.append(attrs.evolve(named, name=info.name))
+            except InputError as error:
+                self.problems.append(f"{kind.noun} {info.name} cannot be verified: {error}")
+        return built
+
+    def _made(self, kind: Kind[Any], info: Info) -> Named[Any]:
+        if info.spec is None:
+            raise InputError("it was defined in a script, and no plugin provides it")
+        name, settings = parse_spec(info.spec)
+        if not self._is_registered(kind, name):
+            raise InputError(f"install {info.origin.distribution}, or name its file with --plugin")
+        qualified = f"{info.origin.distribution}/{_bare(name)}"
+        if any(entry.name == qualified for entry in self.registry.entries(kind)):
+            name = qualified
+        data = info.origin.data
+        files = {key: self._file(settings[key], data[key]) for key in data if key in settings}
+        named = self.registry.resolve(kind, format_spec(name, settings | files))
+        defaults = data_files(self.registry.resolve(kind, name).instance).values()
+        for key, file in data_files(named.instance).items():
+            if key not in files and file not in defaults:
+                raise InputError(f"the results hold no fingerprint of its {key}")
+        return named
+
+    def _require_true_identity(self, kind: Kind[Any], info: Info, named: Named[Any]) -> None:
+        """True numbers must not pass under another's name."""
+        provider, origin, label = named.provider, info.origin, _NUMBERED.sub("", info.name)
+        assert provider is not None
+        # A --plugin file has no version, and may be saved under any name.
+        if (provider.version or origin.version) and provider.name != origin.distribution:
+            raise InputError(f"it comes from {provider.name}, not from {origin.distribution}")
+        if provider.version != origin.version:
+            self.remarks.append(
+                f"{info.name} was made with {origin.version}, rerun with {provider}"
+            )
+        if _bare(label) == _bare(str(info.spec)):
+            if info.description != summary(named.instance):
+                self.remarks.append(f"{info.name} has another description here")
+        elif not self._is_registered(kind, label.partition(":")[0]):
+            self.remarks.append(f"{info.name} is a label for {info.spec}")
+        elif _bare(str(self.registry.resolve(kind, label).spec)) != _bare(str(info.spec)):
+            raise InputError(f"that name is registered, yet the results made it as {info.spec}")
+
+    def _is_registered(self, kind: Kind[Any], name: str) -> bool:
+        return any(_bare(entry.name) == _bare(name) for entry in self.registry.entries(kind))
+
+    def _file(self, recorded: str, digest: str) -> Path:
+        if digest in self.given:
+            return self.given[digest].absolute()
+        nearby = Path(without_folders(recorded))
+        for path in (nearby, self.folder / nearby, self.folder / nearby.name):
+            if path.is_file() and file_digest(path) == digest:
+                return path.absolute()
+        raise InputError(f"no file here has the content of {nearby.name}; name it with --data")
+
+
+def _bare(spec: str) -> str:
+    """A spec without its `provider/`."""
+    name, colon, settings = spec.partition(":")
+    return name.strip().rpartition("/")[2] + colon + settings

@@ -1,0 +1,56 @@
+"""Imports a plugin file, and reads what a file imports."""
+
+import ast
+import importlib.machinery
+import importlib.util
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+
+from incentive_arena.errors import InputError
+
+
+def import_file(name: str, path: Path) -> ModuleType:
+    """Import a file under `name`, with the modules beside it importable."""
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    importlib.invalidate_caches()
+    _require_own_helpers(path)
+    module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
+    module.__file__ = str(path)
+    sys.modules[name] = module
+    # Compiled here, since cached bytecode misses an edit made within the same second.
+    exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
+    return module
+
+
+def imported_names(file: Path) -> Iterator[str]:
+    """The top-level names that a file imports, inside functions too."""
+    try:
+        statements: list[ast.AST] = [ast.parse(file.read_bytes())]
+    except (SyntaxError, ValueError):
+        return  # it cannot be imported either
+    while statements:
+        node = statements.pop()
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.split(".")[0]
+        statements += (n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.expr))
+
+
+def _require_own_helpers(plugin: Path) -> None:
+    """Python has one module for each name, so two plugins' `utils.py` would silently be one."""
+    seen, waiting = {plugin}, [plugin]
+    while waiting:
+        for name in set(imported_names(waiting.pop())) - sys.stdlib_module_names:
+            places = plugin.with_name(name) / "__init__.py", plugin.with_name(f"{name}.py")
+            helper = next((place for place in places if place.is_file()), plugin)
+            if helper in seen:
+                continue
+            found = importlib.util.find_spec(name)
+            if not (found and found.origin and helper.samefile(found.origin)):
+                raise InputError(f"its helper {name} has the name of another module; rename it")
+            seen.add(helper)
+            waiting.append(helper)
