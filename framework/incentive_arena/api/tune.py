@@ -3,6 +3,7 @@
 The best of many settings on one set of seeds is partly the luckiest: rare lock-ins decide the mean,
 and a greedy setting may meet none. So every stage plays seeds that no earlier stage saw, the
 finalists are judged on many more seeds and on those alone, and the winner is reported on others.
+In case all the leaders were lucky, one finalist is chosen by its neighbours' scores.
 """
 
 import itertools
@@ -84,7 +85,7 @@ def tune(
         judge = _Judge(contest, workers, log)
         points, field = _search(space, judge, trials)
         for entrants, share in _RACES:
-            field = judge.rank(field[:entrants], int(share * trials) // entrants, pooled=True)
+            field = [*judge.rank(field[:entrants], int(share * trials) // entrants, pooled=True)]
         winner, spent = field[0], judge.runs
         for key, share in zip(space.ranges, points[winner], strict=True):
             if not _EDGE < share < 1 - _EDGE:
@@ -99,6 +100,7 @@ def _search(space: "_Space", judge: "_Judge", trials: int) -> tuple[dict[str, Fl
     sampler = qmc.Halton(len(space.ranges), rng=0)
     points: dict[str, Floats] = {}
     field: list[str] = []
+    scored: list[tuple[str, float]] = []
     low, high = np.zeros(len(space.ranges)), np.ones(len(space.ranges))
     for stage, share in enumerate(_SEARCH_SHARES, start=1):
         places = int(share * trials)
@@ -106,7 +108,9 @@ def _search(space: "_Space", judge: "_Judge", trials: int) -> tuple[dict[str, Fl
         drawn = low + (high - low) * sampler.random(places - len(kept))
         fresh = {space.spec(point): point for point in drawn}
         points |= fresh
-        ranked = judge.rank([*kept, *fresh], trials_each=1)
+        scores = judge.rank([*kept, *fresh], trials_each=1)
+        scored += scores.items()
+        ranked = list(scores)
 
         # The leaders' average owes less to luck than any one of them, so it always goes through.
         leaders = np.array([points[spec] for spec in ranked[:_LEADERS]])
@@ -116,7 +120,21 @@ def _search(space: "_Space", judge: "_Judge", trials: int) -> tuple[dict[str, Fl
         # The margin lets the box move on when the leaders are close together.
         reach = np.maximum(1.5 * leaders.std(axis=0), 0.2 / stage)
         low, high = np.clip(centre - reach, 0, 1), np.clip(centre + reach, 0, 1)
-    return points, field
+    return points, list(dict.fromkeys([*field[:2], _steadiest(points, scored), *field]))
+
+
+def _steadiest(points: dict[str, Floats], scored: list[tuple[str, float]]) -> str:
+    """The setting whose nearest trials score well and alike: they meet the luck that it missed."""
+    where = np.array([points[spec] for spec, _ in scored])
+    scores = np.array([score for _, score in scored])
+    count = max(3, len(scored) // 4)
+
+    def neighbourhood(spec: str) -> float:
+        distances = np.linalg.norm(where - points[spec], axis=1).round(9)
+        nearest = scores[distances.argsort(kind="stable")[:count]]
+        return float(nearest.mean() + nearest.std())
+
+    return min(dict(scored), key=neighbourhood)
 
 
 @attrs.frozen
@@ -170,8 +188,8 @@ class _Judge:
         self.runs += len(specs) * len(seeds) * len(self._contest.venues)
         return self._contest.on_seeds(seeds).run(mechanisms, self._workers)
 
-    def rank(self, specs: list[str], trials_each: int, *, pooled: bool = False) -> list[str]:
-        """The settings that did not fail, best first; if `pooled`, over the earlier races too."""
+    def rank(self, specs: list[str], trials_each: int, *, pooled: bool = False) -> dict[str, float]:
+        """Scores of the settings that did not fail, best first; if `pooled`, over all races."""
         specs = list(dict.fromkeys(specs))
         results = self.play(specs, trials_each)
         if pooled:
@@ -193,7 +211,7 @@ class _Judge:
             + (f", {len(failed)} failed" if failed else "")
             + f": {ranked[0]} leads with {scores[ranked[0]]:.3g}"
         )
-        return ranked
+        return {spec: scores[spec] for spec in ranked}
 
     def _score(self, label: str, played: list[Results]) -> float:
         price = self._contest.setup.price
