@@ -29,18 +29,20 @@ class RunRecord:
 
 def tally(stretches: Iterable[Stretch], runs: int, horizon: int) -> list[RunRecord]:
     marks = checkpoints(horizon)
-    totals, curves = np.zeros((len(TOTALS), runs)), np.zeros((2, len(marks), runs))
+    totals, curves = np.zeros((len(TOTALS), runs)), np.zeros((2, runs, len(marks)))
     played = 0
     for s in stretches:
         paid = s.payment > LEAST_PAYMENT
         per_round = [s.regret, s.payment, s.random_regret, s.overpayment, paid, s.refused]
-        # cumsum adds in order, whereas the order of a sum depends on the shape of the batch.
-        with np.errstate(over="ignore"):
-            running = np.cumsum(per_round, axis=1) + totals[:, None]
+        # Each run's rounds lie together, or the order of a sum would depend on the batch's shape.
+        by_run = np.array([values.T for values in per_round], order="C")
         due = (played < marks) & (marks <= played + len(s.arm))
-        curves[:, due] = running[:2, marks[due] - played - 1]
-        totals, played = running[:, -1], played + len(s.arm)
+        starts = [0, *(mark for mark in marks[due] - played if mark < len(s.arm))]
+        with np.errstate(over="ignore"):
+            running = np.add.reduceat(by_run, starts, axis=2).cumsum(axis=2) + totals[..., None]
+        curves[..., due] = running[:2, :, : due.sum()]
+        totals, played = running[..., -1], played + len(s.arm)
     # Statistics square the totals, which must therefore stay well inside the range of a float.
     if not (totals < 1e100).all():
         raise RunError("the totals are too large to score (above 1e100)")
-    return [RunRecord(totals[:, run].copy(), curves[..., run].copy()) for run in range(runs)]
+    return [RunRecord(totals[:, run].copy(), curves[:, run].copy()) for run in range(runs)]

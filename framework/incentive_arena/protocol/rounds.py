@@ -96,11 +96,11 @@ class Round:
     def best(self, scores: ArrayLike) -> PerRun:
         """The available arm with the highest score. Each run breaks ties in its own fixed order."""
         scores, arm, top = self._top(scores)
-        tied = scores >= _least_tie(top)[..., None]
-        if np.count_nonzero(tied) == top.size and not _any_nan(top):
-            return arm
         if _any_nan(top):
             raise RunError("the scores to choose from contain NaN")
+        tied = scores >= _least_tie(top)[..., None]
+        if np.count_nonzero(tied) == top.size:
+            return arm
         return (self._tie_order * (tied & self.available)).argmax(-1)
 
     def highest(self, scores: ArrayLike) -> PerRun:
@@ -151,7 +151,7 @@ class Round:
 
 def _least_tie(top: PerRun) -> PerRun:
     """The lowest score that equals `top` within rounding. Infinities tie only with themselves."""
-    return top * (1.0 - _ROUNDING * np.sign(top)) - _ROUNDING
+    return top * (1.0 - np.copysign(_ROUNDING, top)) - _ROUNDING
 
 
 def _any_nan(values: PerRun) -> bool:

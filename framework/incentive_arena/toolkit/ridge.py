@@ -116,9 +116,11 @@ class Ridge:
         return np.ones(self._means.shape[:-1], dtype=bool)
 
     def _tally(self) -> None:
+        # add.at is several times faster on flat arrays.
         at = (*self._runs, self._recent_arms[: self._recent])
-        np.add.at(self._counts, at, 1.0)
-        np.add.at(self._totals, at, self._recent_rewards[: self._recent])
+        flat = np.ravel_multi_index(at, self._counts.shape, mode="wrap").ravel()
+        np.add.at(self._counts.reshape(-1), flat, 1.0)
+        np.add.at(self._totals.reshape(-1), flat, self._recent_rewards[: self._recent].ravel())
         self._recent = 0
 
     def _rebuild(self, runs: Mask) -> None:
