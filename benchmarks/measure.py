@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 import psutil
 
-from incentive_arena import compare
-
 EXAMPLE = Path(__file__).parent.parent / "tests" / "plugins" / "pay_the_width.py"
 
 
@@ -26,6 +24,9 @@ def round_cost(mechanism, scenario, seeds, horizon):
 
     Start-up is what the same call costs with a horizon of one round.
     """
+
+    # Imported here, since a child's peak memory starts from that of the process that started it.
+    from incentive_arena import compare
 
     def cost(rounds):
         started = cpu_seconds()

@@ -6,6 +6,8 @@ import pytest
 
 from helpers import PLUGINS, arena
 from incentive_arena import CheckFailed, CompensationPolicy, Offer, check
+from incentive_arena.registry.kinds import MECHANISM
+from incentive_arena.registry.registry import Registry
 
 
 class Sound(CompensationPolicy):
@@ -84,6 +86,13 @@ def test_each_fault_fails_its_own_check_with_a_fix(policy, failing):
     with pytest.raises(CheckFailed, match="fix: ") as raised:
         check(policy())
     assert [f.check for f in raised.value.findings if f.status == "failed"] == failing
+
+
+@pytest.mark.parametrize(
+    "name", [e.name for e in Registry.load(third_party=False).entries(MECHANISM)]
+)
+def test_every_built_in_passes_in_both_forms(name):
+    assert [finding.status for finding in check(name)] == ["ok"] * 7
 
 
 def test_the_command_passes_a_sound_plugin_and_fails_a_faulty_one():

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
         Setup,
         Standing,
     )
+    from incentive_arena.results.statistics import MIN_SEEDS
 
 # Imported on first use, since neither a plugin nor `arena --help` needs them.
 _LAZY = {
@@ -48,6 +49,7 @@ _LAZY = {
     "api.trace": ["Trace", "trace", "worlds"],
     "api.tune": ["Tuned", "tune"],
     "api.verify": ["Verification", "verify"],
+    "results.statistics": ["MIN_SEEDS"],
     "results.document": ["DETAILS", "Results"],
     "results.records": [
         "TRACKS",
@@ -65,6 +67,7 @@ __all__ = [
     "DETAILS",
     "MAX_ARMS",
     "MAX_DIM",
+    "MIN_SEEDS",
     "TRACKS",
     "ArenaWarning",
     "CheckFailed",

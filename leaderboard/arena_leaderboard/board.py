@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 import attrs
 
 from arena_leaderboard.words import TRACK_MEANINGS, failure, number, visible, what_was_run
-from incentive_arena import TRACKS, Results, Standing
+from incentive_arena import MIN_SEEDS, TRACKS, Results, Standing
 
 
 @attrs.frozen
@@ -165,7 +165,7 @@ def _notes(results: Results, show: Collection[str]) -> Iterator[str]:
     yield "Score: (regret + price x compensation) / the regret of random choice. Lower is better."
     yield "Regret and compensation are means for a run. Pareto: no rival is better on both."
     if results.ranking[0].low is None:
-        yield "With fewer than 8 seeds there is no interval, and the order is untested."
+        yield f"With fewer than {MIN_SEEDS} seeds there is no interval, and the order is untested."
     elif any(standing.tied_with for standing in results.ranking):
         yield "Ties: these seeds cannot tell apart rows that share a letter. = marks a shared rank."
     yield from (note for detail, note in DETAIL_NOTES.items() if detail in show)
