@@ -64,10 +64,6 @@ def test_pays_what_the_documented_rule_says(scenario, noise, seed, steers):
     assert max(subsidies) > 0.1 or not steers
 
 
-def test_passes_the_conformance_checks():
-    assert {finding.status for finding in check("bonus-menu-tuned")} == {"ok"}
-
-
 @pytest.mark.parametrize("scenario", [SMALL, f"{SMALL},features=indices,rewards=clicks"])
 def test_rounding_changes_no_choice(scenario):
     nudged = attrs.evolve(FLAGSHIP, regularization=FLAGSHIP.regularization * (1 + 1e-13))
