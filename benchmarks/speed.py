@@ -21,6 +21,7 @@ CASES = [
     ("ilinucb-infogap", 1000, 50, 3000),
     ("pay-the-width", 100, 100, 3000),
 ]
+ONE_SEED_ROUNDS = 20_000  # enough to outweigh the noise in start-up
 REPEATS = 5
 
 
@@ -44,7 +45,7 @@ def row(mechanism, arms, dim, horizon):
         [
             *(peer_cost(peer, world) for peer in PEERS),
             *round_cost(mechanism, scenario, 64, horizon),
-            round_cost(mechanism, scenario, 1, horizon)[0],
+            round_cost(mechanism, scenario, 1, ONE_SEED_ROUNDS)[0],
         ]
         for _ in range(REPEATS)
     ]

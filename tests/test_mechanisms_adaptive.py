@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from arena_mechanisms import arena_compensation_policies
-from incentive_arena import check, compare, trace
+from incentive_arena import compare, trace
 
 FLAGSHIP = arena_compensation_policies()["bonus-menu-tuned"]
 SMALL = "paper:arms=12,system_dim=8,user_dim=3"
