@@ -41,10 +41,12 @@ def cluster(tmp_path_factory):
             address = client.scheduler.address
         yield SimpleNamespace(option=("--scheduler", address), victim=processes[1])
     finally:
-        for process in [p for p in processes if p.poll() is None]:
-            for each in [*process.children(recursive=True), process][::-1]:
-                each.kill()
-            process.wait()
+        for process in reversed(processes):
+            if process.poll() is None:
+                family = [process, *process.children(recursive=True)]
+                process.terminate()  # so that Dask gives back its semaphores
+                for straggler in psutil.wait_procs(family, timeout=5)[1]:
+                    straggler.kill()
 
 
 def test_plugin_files_helpers_and_data_reach_the_workers(cluster, tmp_path):
