@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from arena_leaderboard.figures import panels
 from arena_leaderboard.figures.fonts import Lettering
-from arena_leaderboard.looks import LogScale
+from arena_leaderboard.style import LogScale
 from boards import AWKWARD, awkward_board, board
 from helpers import arena
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from wcwidth import width
 
 from arena_leaderboard.board import tie_groups
-from arena_leaderboard.words import number
+from arena_leaderboard.wording import number
 from boards import AWKWARD, awkward_board, board
 from helpers import arena
 from incentive_arena import DETAILS

@@ -11,7 +11,7 @@ from incentive_arena import InputError, RunError, compare, tune
 from incentive_arena.protocol.limits import SCORING_SEEDS
 from incentive_arena.protocol.parameters import parameter_fields
 from incentive_arena.registry.specs import parse_spec
-from incentive_arena.running.runner import Runner
+from incentive_arena.workers.runner import Runner
 
 PLUGIN = Path(__file__).parent / "plugins" / "known_costs.py"
 OPTIONS = {"scenarios": "paper:arms=30,system_dim=2,user_dim=2", "horizon": 1, "jobs": 1}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 import attrs
 
-from arena_leaderboard.words import TRACK_MEANINGS, failure, number, visible, what_was_run
+from arena_leaderboard.wording import TRACK_MEANINGS, failure, number, visible, what_was_run
 from incentive_arena import MIN_SEEDS, TRACKS, Results, Standing
 
 

@@ -23,7 +23,7 @@ def publish_command(files: tuple[Path, ...], to: Path, price: float | None) -> N
     The files must share their suite, scenarios, seeds, horizon and budget.
     """
     from arena_leaderboard.publishing import publish
-    from arena_leaderboard.words import count, failure, visible
+    from arena_leaderboard.wording import count, failure, visible
 
     board = publish(files, to, price=price)
     for name in dict.fromkeys(entry.mechanism for entry in board.failures):

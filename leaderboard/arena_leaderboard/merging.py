@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from arena_leaderboard.words import seeds_played, visible
+from arena_leaderboard.wording import seeds_played, visible
 from incentive_arena import Entry, InputError, MechanismInfo, Results, ScenarioInfo
 
 _Difference = tuple[str, Any, Any]

@@ -10,13 +10,16 @@ from arena_leaderboard.formats import csv, latex, markdown
 from arena_leaderboard.merging import merge
 from incentive_arena import DETAILS, Results
 
-Source = Results | str | os.PathLike[str]
+ResultsOrPath = Results | str | os.PathLike[str]
 
 _FIGURE = "leaderboard.svg"
 
 
 def publish(
-    results: Source | Iterable[Source], to: str | os.PathLike[str], *, price: float | None = None
+    results: ResultsOrPath | Iterable[ResultsOrPath],
+    to: str | os.PathLike[str],
+    *,
+    price: float | None = None,
 ) -> Results:
     """Merge results, or results files, write the board into the folder `to`, and return it.
 
@@ -37,7 +40,7 @@ def publish(
     return merged
 
 
-def _named(source: Source, place: int) -> tuple[str, Results]:
+def _named(source: ResultsOrPath, place: int) -> tuple[str, Results]:
     if isinstance(source, Results):
         return f"input {place}", source
     return os.fspath(source), Results.load(source)

@@ -2,7 +2,7 @@
 
 import shlex
 
-from arena_leaderboard.words import seed_range
+from arena_leaderboard.wording import seed_range
 from incentive_arena import MechanismInfo, Results
 
 BUILT_IN_SUITES = ("standard", "quick")

@@ -10,11 +10,11 @@ from typing import Literal
 import attrs
 import numpy as np
 
-from incentive_arena.api.contest import Contest, one_mechanism, runner
+from incentive_arena.api.experiment import Experiment, one_mechanism, runner
 from incentive_arena.api.trace import play_here
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.registry.registry import Named, Plugins, Registry
-from incentive_arena.running.runner import Verdict
+from incentive_arena.workers.runner import MatchResult
 
 # No two sizes are equal, so that a mistaken axis cannot pass by luck.
 _SMALL = "paper:arms=13,system_dim=7,user_dim=3,horizon=300"
@@ -66,7 +66,7 @@ class _Examiner:
 
     def findings(self) -> Iterator[Finding]:
         together, *others, changing = self._play([(s, _SEEDS) for s in (*_VARIED, _CHANGING)])
-        errors = [verdict for verdict in (together, *others) if isinstance(verdict, str)]
+        errors = [result for result in (together, *others) if isinstance(result, str)]
         yield _finding(
             "valid offers",
             errors[0] if errors else None,
@@ -108,23 +108,25 @@ class _Examiner:
 
     def _play(
         self, plays: Sequence[tuple[str, Sequence[int]]], policy: CompensationPolicy | None = None
-    ) -> list[Verdict]:
+    ) -> list[MatchResult]:
         """Play each scenario on its seeds as one batch, one after another in one new process."""
         mechanism = attrs.evolve(self.mechanism, instance=policy or self.mechanism.instance)
-        contest = Contest.of(self.registry, scenarios={str(i): p[0] for i, p in enumerate(plays)})
-        matches = zip(contest.matches([mechanism]), plays, strict=True)
+        experiment = Experiment.of(
+            self.registry, scenarios={str(i): p[0] for i, p in enumerate(plays)}
+        )
+        matches = zip(experiment.matches([mechanism]), plays, strict=True)
         with runner(1, None, self.timeout, cache=False, progress=False) as workers:
             return [
-                verdict
+                result
                 for match, (_, seeds) in matches
-                for verdict in workers.run([attrs.evolve(match, seeds=seeds)]).values()
+                for result in workers.run([attrs.evolve(match, seeds=seeds)]).values()
             ]
 
     def _own_randomness(self) -> Finding:
         def states() -> bytes:
             return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
 
-        scenario = Contest.of(self.registry, scenarios=_SMALL).venues[0].scenario.instance
+        scenario = Experiment.of(self.registry, scenarios=_SMALL).scenarios[0].named.instance
         before = states()
         play_here(self.mechanism.instance, scenario, _SEEDS[:1], None)
         return _finding(
@@ -133,7 +135,7 @@ class _Examiner:
             "keep setting.rng in start() and draw from that",
         )
 
-    def _both_forms(self, own: Verdict) -> Finding:
+    def _both_forms(self, own: MatchResult) -> Finding:
         name, policy = "batched and one-run forms agree", self.mechanism.instance
         (other,) = self._play([(_SMALL, _SEEDS)], _other_form(policy))
         if not policy.batched:
@@ -149,7 +151,7 @@ class _Examiner:
         )
 
     def _speed(self) -> Finding:
-        paper = Contest.of(self.registry, scenarios="paper").venues[0].scenario.instance
+        paper = Experiment.of(self.registry, scenarios="paper").scenarios[0].named.instance
         seeds, rounds, seconds = range(32), 0, 0.0
         while seconds < _TIMED_SECONDS and rounds < paper.horizon:
             rounds = min(max(8, 4 * rounds), paper.horizon)
@@ -164,7 +166,7 @@ def _finding(name: str, fault: str | None, fix: str) -> Finding:
     return Finding(name, "failed", fault, fix) if fault else Finding(name, "ok")
 
 
-def _agree(first: Verdict, second: Verdict) -> bool:
+def _agree(first: MatchResult, second: MatchResult) -> bool:
     if isinstance(first, str) or isinstance(second, str):
         return False
     return all(

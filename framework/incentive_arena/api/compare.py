@@ -1,4 +1,4 @@
-from incentive_arena.api.contest import Choice, Contest, named, runner
+from incentive_arena.api.experiment import Choice, Experiment, named, runner
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.kinds import MECHANISM
@@ -35,7 +35,7 @@ def compare(
     registry = Registry.load(plugins)
     chosen = named(registry, MECHANISM, mechanisms) or registry.entries(MECHANISM)
     with runner(jobs, scheduler, timeout, cache, progress) as workers:
-        contest = Contest.of(
+        experiment = Experiment.of(
             registry,
             suite=suite,
             scenarios=scenarios,
@@ -45,4 +45,4 @@ def compare(
             price=price,
             budget=budget,
         )
-        return contest.run(chosen, workers)
+        return experiment.run(chosen, workers)

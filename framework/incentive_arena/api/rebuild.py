@@ -14,7 +14,7 @@ from incentive_arena.registry.kinds import Kind
 from incentive_arena.registry.registry import Named, Registry
 from incentive_arena.registry.specs import format_spec, parse_spec, without_folders
 from incentive_arena.results.records import MechanismInfo, ScenarioInfo
-from incentive_arena.running.fingerprint import data_files
+from incentive_arena.store.fingerprint import data_files
 
 Info = MechanismInfo | ScenarioInfo
 _NUMBERED = re.compile(r" \(\d+\)$")

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from incentive_arena.api.contest import Contest, one_mechanism
+from incentive_arena.api.experiment import Experiment, one_mechanism
 from incentive_arena.engine.loop import Stretch, play, whereabouts
 from incentive_arena.engine.nature import draw_world
 from incentive_arena.errors import RunError, explain
@@ -61,15 +61,15 @@ def trace(
     """
     registry = Registry.load(plugins)
     policy = one_mechanism(registry, mechanism).instance
-    contest = Contest.of(
+    experiment = Experiment.of(
         registry, scenarios=[scenario], seeds=1, first_seed=seed, horizon=horizon, budget=budget
     )
-    prepared = contest.venues[0].scenario.instance
+    prepared = experiment.scenarios[0].named.instance
     world = draw_world(prepared, seed)
     per_round = 100 + (2 * world.means.size if prepared.offered else 0)
     require_memory(prepared.horizon * per_round, f"a trace of {prepared.horizon:,} rounds")
 
-    stretches = play_here(policy, prepared, contest.setup.seeds, budget)
+    stretches = play_here(policy, prepared, experiment.setup.seeds, budget)
     names = ("arm", "reward", "payment", "regret", "overpayment", "refused")
     rounds = {name: np.concatenate([getattr(s, name)[:, 0] for s in stretches]) for name in names}
     if prepared.offered:
@@ -85,8 +85,8 @@ def worlds(
     scenario: str | Scenario, seeds: Iterable[int], *, plugins: Plugins = ()
 ) -> tuple[Scenario, Iterator[World]]:
     """The prepared scenario, and the world that it gives every mechanism for each seed."""
-    contest = Contest.of(Registry.load(plugins), scenarios=[scenario])
-    prepared = contest.venues[0].scenario.instance
+    experiment = Experiment.of(Registry.load(plugins), scenarios=[scenario])
+    prepared = experiment.scenarios[0].named.instance
     return prepared, (draw_world(prepared, seed) for seed in seeds)
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
-from incentive_arena.api.contest import Choice, Contest, runner, whole
+from incentive_arena.api.experiment import Choice, Experiment, runner, whole
 from incentive_arena.errors import InputError, RunError
 from incentive_arena.protocol.limits import SCORING_SEEDS
 from incentive_arena.protocol.parameters import Search, parameter_fields
@@ -23,8 +23,8 @@ from incentive_arena.registry.registry import Plugins, Registry, StrPath
 from incentive_arena.registry.specs import format_spec, parse_spec, value_type
 from incentive_arena.results import statistics
 from incentive_arena.results.document import Results
-from incentive_arena.running.runner import Runner
 from incentive_arena.toolkit.arrays import Floats
+from incentive_arena.workers.runner import Runner
 
 DEFAULT_TRIALS = 120
 _SEARCH_SHARES = (0.25, 0.15, 0.15)
@@ -73,7 +73,7 @@ def tune(
     space = _Space.of(registry, mechanism)
     whole("trials", trials, 24, 100_000)
     with runner(jobs, scheduler, timeout, cache, progress) as workers:
-        contest = Contest.of(
+        experiment = Experiment.of(
             registry,
             suite=suite,
             scenarios=scenarios,
@@ -82,7 +82,7 @@ def tune(
             price=price,
             budget=budget,
         )
-        judge = _Judge(contest, workers, log)
+        judge = _Judge(experiment, workers, log)
         points, field = _search(space, judge, trials)
         for entrants, share in _RACES:
             field = [*judge.rank(field[:entrants], int(share * trials) // entrants, pooled=True)]
@@ -176,17 +176,21 @@ class _Space:
 class _Judge:
     """Plays settings against each other, always on tuning seeds that have not been used yet."""
 
-    def __init__(self, contest: Contest, workers: Runner, log: Callable[[str], object]) -> None:
-        self._contest, self._workers, self._log = contest, workers, log
+    def __init__(
+        self, experiment: Experiment, workers: Runner, log: Callable[[str], object]
+    ) -> None:
+        self._experiment, self._workers, self._log = experiment, workers, log
         self._unused = itertools.count(SCORING_SEEDS)
         self._races: list[Results] = []
         self.runs = 0
 
     def play(self, specs: list[str], trials_each: int) -> Results:
-        seeds = list(itertools.islice(self._unused, trials_each * len(self._contest.setup.seeds)))
-        mechanisms = [self._contest.registry.resolve(MECHANISM, spec) for spec in specs]
-        self.runs += len(specs) * len(seeds) * len(self._contest.venues)
-        return self._contest.on_seeds(seeds).run(mechanisms, self._workers)
+        seeds = list(
+            itertools.islice(self._unused, trials_each * len(self._experiment.setup.seeds))
+        )
+        mechanisms = [self._experiment.registry.resolve(MECHANISM, spec) for spec in specs]
+        self.runs += len(specs) * len(seeds) * len(self._experiment.scenarios)
+        return self._experiment.on_seeds(seeds).run(mechanisms, self._workers)
 
     def rank(self, specs: list[str], trials_each: int, *, pooled: bool = False) -> dict[str, float]:
         """Scores of the settings that did not fail, best first; if `pooled`, over all races."""
@@ -214,7 +218,7 @@ class _Judge:
         return {spec: scores[spec] for spec in ranked}
 
     def _score(self, label: str, played: list[Results]) -> float:
-        price = self._contest.setup.price
+        price = self._experiment.setup.price
         costs = [
             [
                 np.add(e.regret, np.multiply(price, e.compensation))

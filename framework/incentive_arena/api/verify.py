@@ -9,18 +9,18 @@ from typing import Any
 
 import attrs
 
-from incentive_arena.api.contest import Contest, runner, whole
+from incentive_arena.api.experiment import Experiment, runner, whole
 from incentive_arena.api.rebuild import Info, Rebuilder
 from incentive_arena.errors import InputError
 from incentive_arena.files import file_digest
+from incentive_arena.plan import Match
 from incentive_arena.protocol.limits import MAX_SEEDS, SCORING_SEEDS
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE
 from incentive_arena.registry.registry import Plugins, Registry, StrPath
 from incentive_arena.results.assembly import assemble
 from incentive_arena.results.document import Results, load_with_claims
 from incentive_arena.results.records import MechanismInfo, ScenarioInfo, Standing
-from incentive_arena.running.plan import Match
-from incentive_arena.running.runner import Verdict
+from incentive_arena.workers.runner import MatchResult
 
 TOLERANCE = 1e-6
 """Relative, and absolute near zero: room for another BLAS, but not for another choice of arm."""
@@ -75,18 +75,18 @@ def verify(
         *_setup_differences(registry, claimed),
         *builder.problems,
     ]
-    verdicts: dict[Match, Verdict] = {}
+    played: dict[Match, MatchResult] = {}
     if mechanisms and scenarios:
         instances = {each.name: each.instance for each in scenarios}
-        contest = Contest.of(
+        experiment = Experiment.of(
             registry, scenarios=instances, horizon=setup.horizon, budget=setup.budget
         )
-        matches = contest.on_seeds(setup.seeds).matches(mechanisms)
+        matches = experiment.on_seeds(setup.seeds).matches(mechanisms)
         for status, limit in [("ok", timeout), ("failed", timeout or _FAILED_ENTRY_SECONDS)]:
             with runner(jobs, scheduler, limit, cache=False, progress=progress) as workers:
-                verdicts |= workers.run([m for m in matches if statuses.get(m.names) == status])
-        differences += _run_differences(claimed, assemble(setup, verdicts, registry))
-    rerun = tuple(match.names for match in verdicts)
+                played |= workers.run([m for m in matches if statuses.get(m.names) == status])
+        differences += _run_differences(claimed, assemble(setup, played, registry))
+    rerun = tuple(match.names for match in played)
     return Verification(tuple(differences), tuple(builder.remarks), rerun, len(claimed.entries))
 
 

@@ -73,7 +73,7 @@ def store(context: click.Context) -> None:
         return
     from tabulate import tabulate
 
-    from incentive_arena.running.store import Store
+    from incentive_arena.store.database import Store
 
     runs = Store()
     rows = runs.contents()
@@ -86,7 +86,7 @@ def store(context: click.Context) -> None:
 @store.command()
 def clear() -> None:
     """Delete every stored run."""
-    from incentive_arena.running.store import Store
+    from incentive_arena.store.database import Store
 
     runs = Store()
     runs.clear()

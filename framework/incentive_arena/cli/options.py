@@ -29,7 +29,7 @@ plugins = click.option(
 horizon = click.option("--horizon", type=int, help="Rounds in a run, in place of the scenario's.")
 budget = click.option("--budget", type=float, help="The most that one run may pay in total.")
 
-contest = _together(
+experiment = _together(
     click.option("--suite", metavar="NAME", help="A suite, or a TOML file.  [default: standard]"),
     click.option(
         "--scenario",

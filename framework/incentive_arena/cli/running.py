@@ -17,7 +17,7 @@ from incentive_arena.registry.registry import Registry
 
 @click.command(short_help="Run mechanisms in the same worlds and rank them.")
 @click.argument("mechanisms", nargs=-1, metavar="[MECHANISM]...")
-@options.contest
+@options.experiment
 @click.option("--first-seed", default=0, show_default=True, help="Seeds count up from this.")
 @options.workers
 @options.no_cache
@@ -103,7 +103,7 @@ def trace(out: Path, **arguments: Any) -> None:
     show_default=True,
     help="The search budget. A trial plays one setting on --seeds seeds of every scenario.",
 )
-@options.contest
+@options.experiment
 @options.workers
 @options.no_cache
 def tune(**arguments: Any) -> None:

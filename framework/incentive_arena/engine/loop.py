@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import attrs
 import numpy as np
 
-from incentive_arena.engine.nature import Luck, Nature, draw_world
+from incentive_arena.engine.nature import Conditions, Nature, draw_world
 from incentive_arena.engine.offers import InvalidOffer, capped
-from incentive_arena.engine.seats import ROUND, RUN, PolicySeat, Position, UserSeat
+from incentive_arena.engine.players import ROUND, RUN, Policies, Position, Users
 from incentive_arena.errors import RunError
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.rounds import Round
@@ -78,8 +78,8 @@ class _Game:
         private = [world.user_features for world in worlds]
         shown = private if policy.sees_user else [world.system_features for world in worlds]
         self._nature = Nature(scenario, seeds, worlds)
-        self._user = UserSeat(scenario.user, "user", private, scenario, seeds, position)
-        self._policy = PolicySeat(policy, "policy", shown, scenario, seeds, position)
+        self._user = Users(scenario.user, "user", private, scenario, seeds, position)
+        self._policy = Policies(policy, "policy", shown, scenario, seeds, position)
         self._sees_user = policy.sees_user
         self._position = position
         self._capped = budget is not None
@@ -91,13 +91,13 @@ class _Game:
 
     def play(self, rounds: range) -> Stretch:
         nature, policy, user = self._nature, self._policy, self._user
-        luck = nature.luck(len(rounds))
-        arms, named = np.full((2, *luck.noise.shape), -1)
-        rewards, payments, promised, shortfalls = np.zeros((4, *luck.noise.shape))
+        conditions = nature.conditions(len(rounds))
+        arms, named = np.full((2, *conditions.noise.shape), -1)
+        rewards, payments, promised, shortfalls = np.zeros((4, *conditions.noise.shape))
 
         for i, t in enumerate(rounds):
             self._position[ROUND] = t
-            available, estimates = luck.available[i], user.estimates(nature.means.shape)
+            available, estimates = conditions.available[i], user.estimates(nature.means.shape)
             round = Round(
                 t, available, self._budget, estimates, nature.tie_order, nature.whole_pool
             )
@@ -114,20 +114,20 @@ class _Game:
             if self._capped:
                 self._budget = self._budget - payment
 
-            reward = nature.reward(pick(nature.means, arm), luck.noise[i])
+            reward = nature.reward(pick(nature.means, arm), conditions.noise[i])
             rewards[i] = reward = user.observe(arm, reward, payment)
             policy.observe(arm, reward, payment)
 
-        self._require_sane_user(rounds, luck, arms, rewards + shortfalls)
+        self._require_sane_user(rounds, conditions, arms, rewards + shortfalls)
         return Stretch(
             arm=arms,
             reward=rewards,
             payment=payments,
-            regret=luck.best_mean - nature.means[every_run(arms.shape[1]), arms],
-            random_regret=luck.best_mean - luck.average_mean,
+            regret=conditions.best_mean - nature.means[every_run(arms.shape[1]), arms],
+            random_regret=conditions.best_mean - conditions.average_mean,
             overpayment=np.maximum(payments - shortfalls, 0.0),
             refused=(promised > LEAST_PAYMENT) & (arms != named),
-            available=luck.available,
+            available=conditions.available,
         )
 
     def _as_shown(self, round: Round) -> Round:
@@ -141,9 +141,13 @@ class _Game:
             whole_pool,
         )
 
-    def _require_sane_user(self, rounds: range, luck: Luck, arms: Ints, numbers: Floats) -> None:
+    def _require_sane_user(
+        self, rounds: range, conditions: Conditions, arms: Ints, numbers: Floats
+    ) -> None:
         """User models are plugins too. Checking a stretch at once costs next to nothing."""
-        on_offer = np.take_along_axis(luck.available, arms[..., None], axis=2)[..., 0] & (arms >= 0)
+        on_offer = np.take_along_axis(conditions.available, arms[..., None], axis=2)[..., 0] & (
+            arms >= 0
+        )
         for sane, fault in [
             (on_offer, "chose an arm that is not on offer"),
             (np.isfinite(numbers), "gave an estimate or a reward that is not finite"),

@@ -39,7 +39,7 @@ def stacked(features: Sequence[Floats]) -> Floats:
 
 
 @attrs.frozen
-class Luck:
+class Conditions:
     """Nature's moves for a stretch of rounds. Shapes are (rounds, runs, ...)."""
 
     noise: Floats
@@ -61,7 +61,7 @@ class Nature:
         self._noise = [generator("noise", seed) for seed in seeds]
         self._subsets = [] if self.whole_pool else [generator("offered", seed) for seed in seeds]
 
-    def luck(self, rounds: int) -> Luck:
+    def conditions(self, rounds: int) -> Conditions:
         if self._clicks:
             noise = np.column_stack([rng.random(rounds) for rng in self._noise])
         else:
@@ -69,7 +69,7 @@ class Nature:
             noise *= self._scenario.noise
         shape = (rounds, *self.means.shape)
         if self.whole_pool:
-            return Luck(
+            return Conditions(
                 noise,
                 np.broadcast_to(read_only(np.ones(self.means.shape, dtype=bool)), shape),
                 np.broadcast_to(self.means.max(axis=1), noise.shape),
@@ -83,7 +83,7 @@ class Nature:
             available[:, run] = drawn = lots <= np.partition(lots, offered - 1)[:, [offered - 1]]
             best[:, run] = np.where(drawn, means, -np.inf).max(axis=1)
             average[:, run] = (drawn * means).sum(axis=1) / offered
-        return Luck(noise, available, best, average)
+        return Conditions(noise, available, best, average)
 
     def reward(self, mean: Floats, noise: Floats) -> Floats:
         return (noise < mean).astype(np.float64) if self._clicks else mean + noise

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from incentive_arena.engine.ledger import TOTALS, RunRecord, checkpoints
+from incentive_arena.plan import Match, PlannedMechanism
 from incentive_arena.protocol.parameters import summary
 from incentive_arena.registry.loading import FILE_MODULE
 from incentive_arena.registry.registry import Named, Registry
@@ -21,8 +22,7 @@ from incentive_arena.results.records import (
     Setup,
     Track,
 )
-from incentive_arena.running.fingerprint import Fingerprint
-from incentive_arena.running.plan import Contestant, Match
+from incentive_arena.store.fingerprint import Fingerprint
 from incentive_arena.toolkit.arrays import Floats
 
 _LEAST_BASELINE = 1e-9
@@ -30,7 +30,7 @@ _FLAT = "on every seed all arms have the same mean, so there is no regret to sco
 
 
 def assemble(
-    setup: Setup, verdicts: Mapping[Match, list[RunRecord] | str], registry: Registry
+    setup: Setup, played: Mapping[Match, list[RunRecord] | str], registry: Registry
 ) -> Results:
     def described(named: Named[Any], fingerprint: Fingerprint) -> dict[str, Any]:
         return {
@@ -42,30 +42,30 @@ def assemble(
         }
 
     baselines = {
-        match.venue: tuple(run.totals[TOTALS.index("random_regret")].item() for run in runs)
-        for match, runs in verdicts.items()
+        match.scenario: tuple(run.totals[TOTALS.index("random_regret")].item() for run in runs)
+        for match, runs in played.items()
         if not isinstance(runs, str)
     }
     mechanisms = (
-        MechanismInfo(track=_track(each), **described(each.mechanism, each.fingerprint))
-        for each in dict.fromkeys(match.contestant for match in verdicts)
+        MechanismInfo(track=_track(each), **described(each.named, each.fingerprint))
+        for each in dict.fromkeys(match.mechanism for match in played)
     )
     scenarios = (
         ScenarioInfo(
-            notes=tuple(venue.scenario.instance.notes()),
-            checkpoints=tuple(checkpoints(venue.scenario.instance.horizon).tolist()),
-            random_regret=baselines.get(venue, ()),
-            **described(venue.scenario, venue.fingerprint),
+            notes=tuple(scenario.named.instance.notes()),
+            checkpoints=tuple(checkpoints(scenario.named.instance.horizon).tolist()),
+            random_regret=baselines.get(scenario, ()),
+            **described(scenario.named, scenario.fingerprint),
         )
-        for venue in dict.fromkeys(match.venue for match in verdicts)
+        for scenario in dict.fromkeys(match.scenario for match in played)
     )
-    flat = {venue for venue, baseline in baselines.items() if max(baseline) < _LEAST_BASELINE}
-    entries = (_entry(m, _FLAT if m.venue in flat else verdict) for m, verdict in verdicts.items())
+    flat = {scenario for scenario, baseline in baselines.items() if max(baseline) < _LEAST_BASELINE}
+    entries = (_entry(m, _FLAT if m.scenario in flat else result) for m, result in played.items())
     return Results(setup, tuple(mechanisms), tuple(scenarios), tuple(entries))
 
 
-def _track(contestant: Contestant) -> Track:
-    return "no-gap" if contestant.mechanism.instance.sees_user else "gap"
+def _track(mechanism: PlannedMechanism) -> Track:
+    return "no-gap" if mechanism.named.instance.sees_user else "gap"
 
 
 def _origin(named: Named[Any], fingerprint: Fingerprint) -> Origin:
@@ -82,16 +82,16 @@ def _origin(named: Named[Any], fingerprint: Fingerprint) -> Origin:
     )
 
 
-def _entry(match: Match, verdict: list[RunRecord] | str) -> Entry:
+def _entry(match: Match, result: list[RunRecord] | str) -> Entry:
     mechanism, scenario = match.names
-    track, seeds = _track(match.contestant), tuple(match.seeds)
-    if isinstance(verdict, str):
-        return Entry(mechanism, scenario, track, "failed", without_paths(verdict)[:500], seeds)
-    totals = dict(zip(TOTALS, np.array([run.totals for run in verdict]).T, strict=True))
+    track, seeds = _track(match.mechanism), tuple(match.seeds)
+    if isinstance(result, str):
+        return Entry(mechanism, scenario, track, "failed", without_paths(result)[:500], seeds)
+    totals = dict(zip(TOTALS, np.array([run.totals for run in result]).T, strict=True))
     for count in ("paid_rounds", "refusals"):
         totals[count] = totals[count].astype(np.int64)
     per_seed: dict[str, Any] = {name: tuple(totals[name].tolist()) for name in PER_SEED}
-    curves = np.array([run.curves for run in verdict])
+    curves = np.array([run.curves for run in result])
     return Entry(
         mechanism,
         scenario,

@@ -12,7 +12,7 @@ from wcwidth import width, wrap
 
 from arena_leaderboard.figures import panels
 from arena_leaderboard.figures.fonts import Lettering, quietly
-from arena_leaderboard.words import visible, what_was_run
+from arena_leaderboard.wording import visible, what_was_run
 from incentive_arena import Results, ScenarioInfo
 
 _STYLE = {

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.transforms import ScaledTranslation
 
-from arena_leaderboard.looks import SPECK, LogScale, colours
-from arena_leaderboard.words import number
+from arena_leaderboard.style import SPECK, LogScale, colours
+from arena_leaderboard.wording import number
 from incentive_arena import TRACKS, Results, ScenarioInfo
 
 INK, FAINT = "#1b222c", "#5b6573"

@@ -5,7 +5,7 @@ import io
 from collections.abc import Collection
 
 from arena_leaderboard.board import detail_fields
-from arena_leaderboard.words import failure, provider, visible
+from arena_leaderboard.wording import failure, provider, visible
 from incentive_arena import Results
 
 _FIELDS = ("score", "low", "high", "regret", "compensation", "pareto", "tied_with")

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from tabulate import tabulate
 
 from arena_leaderboard.board import Table, board
-from arena_leaderboard.words import provider, settings, visible
+from arena_leaderboard.wording import provider, settings, visible
 from incentive_arena import Results
 
 # An underscore inside a word is no markup, and `system_dim` reads better left alone.

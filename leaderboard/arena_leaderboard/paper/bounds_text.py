@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from arena_leaderboard.paper.bounds import Bounds, Lower
 from arena_leaderboard.paper.runs import ALGORITHM_1
-from arena_leaderboard.words import number, seeds_played, visible
+from arena_leaderboard.wording import number, seeds_played, visible
 
 _SIDES = {"Theorem 4": "user", "Corollary 1": "system"}
 

@@ -32,7 +32,7 @@ _Claim = tuple[str, str, Criterion, dict[str, Floats]]
 
 
 @attrs.frozen
-class Finding:
+class ClaimResult:
     claim: str
     measure: str
     criterion: Criterion
@@ -44,13 +44,13 @@ class Finding:
         return self.criterion.judge(self.estimate)
 
 
-def findings(runs: Runs) -> tuple[Finding, ...]:
+def findings(runs: Runs) -> tuple[ClaimResult, ...]:
     # A very short run may have paid nothing yet. Its ratios are NaN, which decides nothing.
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         claims = [*_figure_1ab(runs), *_figure_1c(runs), *_figure_2(runs)]
         claims.sort(key=lambda claim: claim[0].partition(":")[0])  # by figure
         return tuple(
-            Finding(claim, measure, criterion, case, Estimate.of(resampled))
+            ClaimResult(claim, measure, criterion, case, Estimate.of(resampled))
             for claim, measure, criterion, cases in [*_recipe(runs), *claims]
             for case, resampled in cases.items()
         )

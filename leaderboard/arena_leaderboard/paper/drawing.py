@@ -13,7 +13,7 @@ from arena_leaderboard.paper import series
 from arena_leaderboard.paper.evidence import overtaking
 from arena_leaderboard.paper.experiments import NARROW, WIDTHS
 from arena_leaderboard.paper.series import Series
-from arena_leaderboard.words import number
+from arena_leaderboard.wording import number
 
 _LOOKS: dict[str, dict[str, Any]] = {
     series.FIRST: {"color": "#2166d1"},

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from arena_leaderboard.figures import saved
 from arena_leaderboard.folder import require_replaceable, write_files
 from arena_leaderboard.paper import drawing, experiments, series, verdicts
-from arena_leaderboard.paper.claims import Finding, findings
+from arena_leaderboard.paper.claims import ClaimResult, findings
 from arena_leaderboard.paper.experiments import WIDTHS, Runs, Size
 from arena_leaderboard.paper.series import Series
 from incentive_arena import InputError
@@ -55,7 +55,7 @@ _PLOTS = {
 @attrs.frozen(repr=False)
 class Reproduction:
     runs: Runs
-    findings: tuple[Finding, ...]
+    findings: tuple[ClaimResult, ...]
 
     def __repr__(self) -> str:
         return verdicts.text(self.runs, self.findings)

@@ -11,15 +11,15 @@ import attrs
 from tabulate import tabulate
 
 from arena_leaderboard.paper import series
-from arena_leaderboard.paper.claims import Finding
+from arena_leaderboard.paper.claims import ClaimResult
 from arena_leaderboard.paper.evidence import Verdict, overtaking
 from arena_leaderboard.paper.experiments import NARROW, SYSTEM_DIMS, WIDTHS, Runs
-from arena_leaderboard.words import number
+from arena_leaderboard.wording import number
 
 _WIDTH = 100
 
 
-def text(runs: Runs, findings: Sequence[Finding]) -> str:
+def text(runs: Runs, findings: Sequence[ClaimResult]) -> str:
     claims = [list(group) for _, group in itertools.groupby(findings, lambda each: each.claim)]
     # One table for all the cases, so that their columns line up under every claim.
     cells = [[each.case, _measured(each), each.verdict] for each in findings]
@@ -34,7 +34,7 @@ def text(runs: Runs, findings: Sequence[Finding]) -> str:
     return "\n\n".join([textwrap.fill(_opening(runs), _WIDTH), "\n".join(blocks), *closing]) + "\n"
 
 
-def markdown(runs: Runs, findings: Sequence[Finding]) -> str:
+def markdown(runs: Runs, findings: Sequence[ClaimResult]) -> str:
     cells = [
         [
             *(["", ""] if i else [claim, f"`{_needs(each)}`"]),
@@ -51,17 +51,17 @@ def markdown(runs: Runs, findings: Sequence[Finding]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def rows(findings: Sequence[Finding]) -> Iterator[list[object]]:
+def rows(findings: Sequence[ClaimResult]) -> Iterator[list[object]]:
     yield ["claim", "case", "measure", "needs", "value", "low", "high", "verdict"]
     for f in findings:
         yield [f.claim, f.case, f.measure, f.criterion, *attrs.astuple(f.estimate), f.verdict]
 
 
-def _needs(finding: Finding) -> str:
+def _needs(finding: ClaimResult) -> str:
     return f"{finding.measure} {finding.criterion}"
 
 
-def _measured(finding: Finding) -> str:
+def _measured(finding: ClaimResult) -> str:
     value, low, high = attrs.astuple(finding.estimate)
     if math.isnan(value):
         return "undefined"
@@ -77,7 +77,7 @@ def _opening(runs: Runs) -> str:
     )
 
 
-def _closing(runs: Runs, findings: Sequence[Finding]) -> list[str]:
+def _closing(runs: Runs, findings: Sequence[ClaimResult]) -> list[str]:
     counts = Counter(each.verdict for each in findings)
     tally = ", ".join(f"{verdict} {counts[verdict]}" for verdict in get_args(Verdict))
     middle = SYSTEM_DIMS[len(SYSTEM_DIMS) // 2]

@@ -13,9 +13,9 @@ import attrs
 import jinja2
 from markupsafe import Markup
 
-from arena_leaderboard import rerun, words
+from arena_leaderboard import rerun, wording
 from arena_leaderboard.board import BY_SCENARIO, DETAIL_NOTES, IN_DETAIL, board
-from arena_leaderboard.looks import LogScale, colours
+from arena_leaderboard.style import LogScale, colours
 from incentive_arena import DETAILS, TRACKS, Results, ScenarioInfo
 
 PRICES = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0)
@@ -51,14 +51,14 @@ def _template() -> jinja2.Template:
         loader=jinja2.PackageLoader(__name__, "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=lambda value: words.visible(value) if type(value) is str else value,
+        finalize=lambda value: wording.visible(value) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals |= {
-        "words": words,
+        "wording": wording,
         "command": rerun.command,
         "heat": _heat,
         "breakable": _breakable,
@@ -88,7 +88,7 @@ def _track(results: Results, track: str, ids: Mapping[str, int]) -> dict[str, An
         "mechanisms": [
             {
                 "id": ids[s.mechanism],
-                "name": words.visible(s.mechanism),
+                "name": wording.visible(s.mechanism),
                 "colour": colour[s.mechanism],
                 "pareto": s.pareto,
                 "regret": _short(s.regret),

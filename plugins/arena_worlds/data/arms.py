@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from arena_worlds.data.assumptions import largest_norm, report
 from arena_worlds.data.pool import Pool
 from arena_worlds.data.sheet import Sheet, folded, quoted
-from arena_worlds.data.table import Role, Table, find_sheet, listed
+from arena_worlds.data.table import DataTable, Role, find_sheet, listed
 from incentive_arena import MAX_ARMS, Floats
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def read_arms(path: Path, options: "Arms") -> Pool:
     sides = [_feature_columns(sheet, role, mean) for role in roles]
     numeric = [mean, *(column for side in sides for column in side)]
     ids = [column for column in _ID.among(sheet.names) if column not in numeric]
-    table = Table.read(sheet, ids=ids, numbers=numeric)
+    table = DataTable.read(sheet, ids=ids, numbers=numeric)
     if not 2 <= (arms := table.frame.height) <= MAX_ARMS:
         amount = "few" if arms < 2 else "many"
         raise sheet.fault(f"too {amount} arms: it has {arms:,}, and needs 2 to {MAX_ARMS:,}")
@@ -79,10 +79,10 @@ def _feature_columns(sheet: Sheet, role: Role, mean: int) -> list[int]:
         if by_name.setdefault(name, column) != column:
             raise sheet.fault("another column has the same name", sheet.header_row, column)
     others = [column for _, column in sorted(by_name.items()) if column != mean]
-    return others or [mean]  # which `Table.read` refuses
+    return others or [mean]  # which `DataTable.read` refuses
 
 
-def _require_one_row_each(table: Table, ids: list[int]) -> None:
+def _require_one_row_each(table: DataTable, ids: list[int]) -> None:
     for column in ids:
         labels = table.frame[str(column)].cast(pl.String)
         if (totals := labels.str.contains(_TOTAL)).any():
@@ -98,7 +98,7 @@ def _require_one_row_each(table: Table, ids: list[int]) -> None:
             raise table.fault(f"row {table.row(first)} has this id already", index, ids[0])
 
 
-def _require_usable_means(table: Table, column: int, means: Floats, rewards: str) -> None:
+def _require_usable_means(table: DataTable, column: int, means: Floats, rewards: str) -> None:
     if rewards == "clicks" and len(outside := np.flatnonzero((means < 0) | (means > 1))):
         problem = f"rewards=clicks needs a mean from 0 to 1, got {means[outside[0]]:g}"
         raise table.fault(problem, int(outside[0]), column)

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from arena_worlds.data.factors import centred, fit_tastes, item_factors
 from arena_worlds.data.ordering import item_signatures, person_signatures, scrambled
 from arena_worlds.data.pool import Pool
-from arena_worlds.data.table import Role, Table, find_sheet, lookalikes
+from arena_worlds.data.table import DataTable, Role, find_sheet, lookalikes
 from incentive_arena import InputError
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class _Ratings:
         ]
         sheet = find_sheet(path, roles)
         user, item, rating = (role.column(sheet) for role in roles)
-        table = Table.read(sheet, ids=[user, item], numbers=[rating])
+        table = DataTable.read(sheet, ids=[user, item], numbers=[rating])
         values = table.numbers([rating], options.decimal)[:, 0]
         (people, user_ids), (items, item_ids) = table.ids(user), table.ids(item)
         del table

@@ -66,7 +66,7 @@ def find_sheet(path: Path, roles: Sequence[Role]) -> Sheet:
 
 
 @attrs.frozen
-class Table:
+class DataTable:
     """The rows of a sheet that are not blank. Columns go by their place in the header."""
 
     sheet: Sheet

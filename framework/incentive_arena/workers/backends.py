@@ -8,21 +8,21 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 import loky
 
 from incentive_arena.errors import ArenaWarning, InputError, explain
-from incentive_arena.running import crew
+from incentive_arena.workers import pool
 
 
 class Local:
     remote = False
 
     def __init__(self, jobs: int | None) -> None:
-        self.crew = os.urandom(8).hex()
+        self.pool = os.urandom(8).hex()
         self.workers: int = jobs or loky.cpu_count()
         # Each thread only waits on one worker process.
         self.executor: Executor = ThreadPoolExecutor(self.workers)
 
     def close(self) -> None:
         self.executor.shutdown(wait=False, cancel_futures=True)
-        crew.dismiss(self.crew)
+        pool.close(self.pool)
 
 
 class Cluster:
@@ -47,13 +47,13 @@ class Cluster:
             )
         if not found:
             warnings.warn(f"waiting for workers to join {address}", ArenaWarning, stacklevel=2)
-        self.crew = os.urandom(8).hex()
+        self.pool = os.urandom(8).hex()
         self.workers = max(1, sum(self._client.nthreads().values()))
         self.executor: Executor = self._client.get_executor(pure=False)
 
     def close(self) -> None:
         self.executor.shutdown(wait=False)
         try:
-            self._client.run(crew.dismiss, self.crew, on_error="ignore")
+            self._client.run(pool.close, self.pool, on_error="ignore")
         finally:
             self._client.close()

@@ -14,8 +14,8 @@ from incentive_arena.protocol.limits import require_memory
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.registry import Named
-from incentive_arena.running.fingerprint import Fingerprint, fingerprint
-from incentive_arena.running.sources import Surveyor
+from incentive_arena.store.fingerprint import Fingerprint, fingerprint
+from incentive_arena.store.sources import SourceIndex
 from incentive_arena.toolkit.arrays import are_index_features
 
 # A batch is fastest while the arrays that every round touches stay in the processor's cache.
@@ -26,26 +26,26 @@ _LARGEST_UNBATCHED = 32  # such runs share less, and smaller batches reach the s
 
 
 @attrs.frozen(eq=False)
-class Contestant:
-    mechanism: Named[CompensationPolicy]
+class PlannedMechanism:
+    named: Named[CompensationPolicy]
     fingerprint: Fingerprint
 
     @classmethod
-    def of(cls, mechanism: Named[CompensationPolicy], surveyor: Surveyor) -> "Contestant":
-        return cls(mechanism, fingerprint(mechanism, surveyor))
+    def of(cls, mechanism: Named[CompensationPolicy], index: SourceIndex) -> "PlannedMechanism":
+        return cls(mechanism, fingerprint(mechanism, index))
 
 
 @attrs.frozen(eq=False)
-class Venue:
+class PlannedScenario:
     """A prepared scenario, known to make a world and to fit in memory."""
 
-    scenario: Named[Scenario]
+    named: Named[Scenario]
     fingerprint: Fingerprint
     run_bytes: float
     hot_bytes: float
 
     @classmethod
-    def of(cls, scenario: Named[Scenario], seed: int, surveyor: Surveyor) -> "Venue":
+    def of(cls, scenario: Named[Scenario], seed: int, index: SourceIndex) -> "PlannedScenario":
         try:
             with contextlib.redirect_stdout(sys.stderr):
                 scenario = attrs.evolve(scenario, instance=scenario.instance.prepare())
@@ -59,37 +59,35 @@ class Venue:
         matrices = sum(3 * arms * d + 2 * (arms if arms <= 4 * d else d) ** 2 for d in dims)
         run_bytes = 8 * (matrices + 100 * arms) + 400e3
         require_memory(run_bytes, f"one run of {scenario.name}")
-        return cls(
-            scenario, fingerprint(scenario, surveyor), run_bytes, 8 * arms * (sum(dims) + 30)
-        )
+        return cls(scenario, fingerprint(scenario, index), run_bytes, 8 * arms * (sum(dims) + 30))
 
 
 @attrs.frozen(eq=False)
 class Match:
     """One mechanism in one scenario, on some seeds."""
 
-    contestant: Contestant
-    venue: Venue
+    mechanism: PlannedMechanism
+    scenario: PlannedScenario
     seeds: Sequence[int]
     budget: float | None
 
     @property
     def names(self) -> tuple[str, str]:
-        return self.contestant.mechanism.name, self.venue.scenario.name
+        return self.mechanism.named.name, self.scenario.named.name
 
     @property
     def key(self) -> str | None:
         """What its runs are stored under, or None if they may not be stored."""
-        digests = self.contestant.fingerprint.digest, self.venue.fingerprint.digest
+        digests = self.mechanism.fingerprint.digest, self.scenario.fingerprint.digest
         if None in digests:
             return None
         return hashlib.sha256(repr((digests, self.budget)).encode()).hexdigest()
 
     @property
     def largest_batch(self) -> int:
-        most = _LARGEST_BATCH if self.contestant.mechanism.instance.batched else _LARGEST_UNBATCHED
-        cached = max(4, _CACHE_BYTES // self.venue.hot_bytes)
-        return max(1, int(min(most, cached, _BATCH_BYTES // self.venue.run_bytes)))
+        most = _LARGEST_BATCH if self.mechanism.named.instance.batched else _LARGEST_UNBATCHED
+        cached = max(4, _CACHE_BYTES // self.scenario.hot_bytes)
+        return max(1, int(min(most, cached, _BATCH_BYTES // self.scenario.run_bytes)))
 
 
 def batches(missing: dict[Match, list[int]], workers: int) -> list[tuple[Match, list[int]]]:
@@ -112,5 +110,7 @@ def batches(missing: dict[Match, list[int]], workers: int) -> list[tuple[Match, 
 
 
 def _weight(match: Match, seeds: list[int]) -> float:
-    unbatched = 0 if match.contestant.mechanism.instance.batched else 1e6
-    return match.venue.scenario.instance.horizon * len(seeds) * (match.venue.hot_bytes + unbatched)
+    unbatched = 0 if match.mechanism.named.instance.batched else 1e6
+    return (
+        match.scenario.named.instance.horizon * len(seeds) * (match.scenario.hot_bytes + unbatched)
+    )

@@ -13,7 +13,7 @@ from incentive_arena.files import file_digest
 from incentive_arena.protocol.component import Component, constants_of, state_of
 from incentive_arena.registry.loading import FILE_MODULE, own_packages
 from incentive_arena.registry.registry import Named
-from incentive_arena.running.sources import HOST, Code, Surveyor, importable, is_installed, locate
+from incentive_arena.store.sources import HOST, Code, SourceIndex, importable, is_installed, locate
 
 
 @attrs.frozen
@@ -29,7 +29,7 @@ class Fingerprint:
     """The class attributes that a worker must find when it imports the other classes."""
 
 
-def fingerprint(named: Named[Any], surveyor: Surveyor) -> Fingerprint:
+def fingerprint(named: Named[Any], index: SourceIndex) -> Fingerprint:
     state = _State()
     text = state.of(named.instance, "")
     files = {name: (path, file_digest(path)) for name, path in state.files.items()}
@@ -39,9 +39,7 @@ def fingerprint(named: Named[Any], surveyor: Surveyor) -> Fingerprint:
 
     provider = named.provider
     modules |= {provider.module} if provider and provider.module else set()
-    code = surveyor.code(
-        modules - by_value, [provider.name] if provider and provider.version else []
-    )
+    code = index.code(modules - by_value, [provider.name] if provider and provider.version else [])
     digest = None
     if code and state.complete and not by_value:
         sources = [(source.name, source.digest) for source in code.sources]

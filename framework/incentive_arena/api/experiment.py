@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 import attrs
 
 from incentive_arena.errors import InputError
+from incentive_arena.plan import Match, PlannedMechanism, PlannedScenario
 from incentive_arena.protocol.limits import MAX_HORIZON, MAX_SEEDS, SCORING_SEEDS, require_memory
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
@@ -19,9 +20,8 @@ from incentive_arena.registry.specs import changed
 from incentive_arena.results.assembly import assemble
 from incentive_arena.results.document import Results, checked_price
 from incentive_arena.results.records import Setup
-from incentive_arena.running.plan import Contestant, Match, Venue
-from incentive_arena.running.runner import Runner
-from incentive_arena.running.sources import Surveyor
+from incentive_arena.store.sources import SourceIndex
+from incentive_arena.workers.runner import Runner
 
 _Thing = TypeVar("_Thing")
 Choice: TypeAlias = str | _Thing | Iterable[str | _Thing] | Mapping[str, str | _Thing]
@@ -33,13 +33,13 @@ _RECORD_BYTES = 2000
 
 
 @attrs.frozen
-class Contest:
+class Experiment:
     """Scenarios, seeds and rules, ready for any mechanisms."""
 
     registry: Registry
-    surveyor: Surveyor
+    index: SourceIndex
     setup: Setup
-    venues: Sequence[Venue]
+    scenarios: Sequence[PlannedScenario]
 
     @classmethod
     def of(
@@ -53,7 +53,7 @@ class Contest:
         horizon: int | None = None,
         price: float = 1.0,
         budget: float | None = None,
-    ) -> "Contest":
+    ) -> "Experiment":
         chosen = named(registry, SCENARIO, scenarios)
         if chosen and suite is not None:
             raise InputError("give a suite or scenarios, not both")
@@ -84,20 +84,22 @@ class Contest:
             None if budget is None else float(budget),
             checked_price(price),
         )
-        surveyor = Surveyor()
-        return cls(registry, surveyor, setup, [Venue.of(each, first, surveyor) for each in chosen])
+        index = SourceIndex()
+        return cls(
+            registry, index, setup, [PlannedScenario.of(each, first, index) for each in chosen]
+        )
 
-    def on_seeds(self, seeds: Iterable[int]) -> "Contest":
+    def on_seeds(self, seeds: Iterable[int]) -> "Experiment":
         return attrs.evolve(self, setup=attrs.evolve(self.setup, seeds=tuple(seeds)))
 
     def matches(self, mechanisms: Sequence[Named[CompensationPolicy]]) -> list[Match]:
-        runs = len(mechanisms) * len(self.venues) * len(self.setup.seeds)
+        runs = len(mechanisms) * len(self.scenarios) * len(self.setup.seeds)
         require_memory(runs * _RECORD_BYTES, f"holding the results of {runs:,} runs")
-        contestants = [Contestant.of(mechanism, self.surveyor) for mechanism in mechanisms]
+        planned = [PlannedMechanism.of(mechanism, self.index) for mechanism in mechanisms]
         return [
-            Match(contestant, venue, self.setup.seeds, self.setup.budget)
-            for contestant in contestants
-            for venue in self.venues
+            Match(mechanism, scenario, self.setup.seeds, self.setup.budget)
+            for mechanism in planned
+            for scenario in self.scenarios
         ]
 
     def run(self, mechanisms: Sequence[Named[CompensationPolicy]], runner: Runner) -> Results:

@@ -8,7 +8,7 @@ from types import FrameType
 from typing import Any
 
 from incentive_arena.errors import package_of
-from incentive_arena.running.sources import HOST, INSTALLED, is_installed, locate
+from incentive_arena.store.sources import HOST, INSTALLED, is_installed, locate
 
 _NOTHING_TO_READ = os.O_WRONLY | os.O_TRUNC | os.O_EXCL
 _SYSTEM = (Path("/dev"), Path("/proc"), Path("/sys"))

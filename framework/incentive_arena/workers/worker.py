@@ -11,12 +11,12 @@ from typing import Any
 
 from incentive_arena.engine.ledger import tally
 from incentive_arena.engine.loop import play, whereabouts
-from incentive_arena.engine.seats import Position
+from incentive_arena.engine.players import Position
 from incentive_arena.errors import RunError, culprit, explain
-from incentive_arena.running.job import Job, Report
-from incentive_arena.running.orphans import end_with
-from incentive_arena.running.sources import HOST
-from incentive_arena.running.watch import ReadWatch
+from incentive_arena.store.sources import HOST
+from incentive_arena.workers.job import Job, Report
+from incentive_arena.workers.orphans import end_with
+from incentive_arena.workers.watch import ReadWatch
 
 UNPACKING = -2
 """The round shown while a job's code loads, which is not held against its time limit."""
@@ -38,24 +38,24 @@ def start(shared_name: str, scratch: Path, parent: int) -> None:
 
 
 def work(job: Job) -> Report:
-    cargo = job.cargo
-    _watch.cover([source.name for source in cargo.sources], cargo.local_data(_scratch).values())
+    payload = job.payload
+    _watch.cover([source.name for source in payload.sources], payload.local_data(_scratch).values())
     try:
-        policy, scenario = cargo.unpack(_scratch)
+        policy, scenario = payload.unpack(_scratch)
     except BaseException as error:
         return Report(error=f"could not be loaded: {explain(error)}")
     try:
         with contextlib.redirect_stdout(_NoPrinting()):
             stretches = play(policy, scenario, job.seeds, job.budget, _position)
             records = tally(stretches, len(job.seeds), scenario.horizon)
-        cargo.require_unchanged_data()
+        payload.require_unchanged_data()
     except BaseException as error:
         where = whereabouts(_position, job.seeds)
-        plugins = {"__main__", *(source.name for source in cargo.sources)} - {HOST}
+        plugins = {"__main__", *(source.name for source in payload.sources)} - {HOST}
         return Report(error=f"{where}: {explain(error)}{culprit(error, plugins)}")
     stray = _watch.stray()
     reason = stray and f"it reads {stray}; make that file a Path parameter to have it fingerprinted"
-    return Report(records, uncovered=reason or cargo.other_version())
+    return Report(records, uncovered=reason or payload.other_version())
 
 
 class _NoPrinting(io.TextIOBase):

@@ -10,15 +10,15 @@ from tqdm import tqdm
 
 from incentive_arena.engine.ledger import RunRecord
 from incentive_arena.errors import ArenaWarning, explain
+from incentive_arena.plan import Match, batches
 from incentive_arena.protocol.limits import usable_memory
-from incentive_arena.running import crew
-from incentive_arena.running.backends import Cluster, Local
-from incentive_arena.running.job import Cargo, Job, Report
-from incentive_arena.running.plan import Match, batches
-from incentive_arena.running.store import Store
+from incentive_arena.store.database import Store
+from incentive_arena.workers import pool
+from incentive_arena.workers.backends import Cluster, Local
+from incentive_arena.workers.job import Job, Payload, Report
 
 Batch = tuple[Match, list[int]]
-Verdict = list[RunRecord] | str
+MatchResult = list[RunRecord] | str
 """A match's runs in the order of its seeds, or why it failed."""
 
 _PROCESS_BYTES = 100e6
@@ -48,7 +48,7 @@ class Runner:
         if self._backend:
             self._backend.close()
 
-    def run(self, matches: Sequence[Match]) -> dict[Match, Verdict]:
+    def run(self, matches: Sequence[Match]) -> dict[Match, MatchResult]:
         done = {match: self._stored(match) for match in matches}
         missing = {m: seeds for m in matches if (seeds := [s for s in m.seeds if s not in done[m]])}
         failures: dict[Match, tuple[int, str]] = {}
@@ -90,14 +90,14 @@ class Runner:
             max(256, 4 * backend.workers) if backend.remote else _fitting(waiting, backend.workers)
         )
         running: dict[Future[Report], Batch] = {}
-        cargoes: dict[Match, Cargo] = {}
+        payloads: dict[Match, Payload] = {}
         ended: list[tuple[Batch, Report]] = []
         played = 0
         with _bar(sum(map(_rounds, waiting)), shown=self._progress) as bar:
             while waiting or running or ended:
                 while waiting and len(running) < at_once:
                     batch = waiting.popleft()
-                    running[self._submit(backend, batch, cargoes)] = batch
+                    running[self._submit(backend, batch, payloads)] = batch
                 yield from ended  # only now, so that no worker waits for the store
                 done = wait(running, 0.1, FIRST_COMPLETED).done
                 ended = [(running.pop(future), _report(future)) for future in done]
@@ -106,21 +106,21 @@ class Runner:
                 if failed:
                     played += sum(_rounds(batch) for batch in waiting if batch[0] in failed)
                     waiting = deque(batch for batch in waiting if batch[0] not in failed)
-                bar.update(max(0, played + crew.rounds_under_way(backend.crew) - bar.n))
+                bar.update(max(0, played + pool.rounds_under_way(backend.pool) - bar.n))
 
     def _submit(
-        self, backend: Local | Cluster, batch: Batch, cargoes: dict[Match, Cargo]
+        self, backend: Local | Cluster, batch: Batch, payloads: dict[Match, Payload]
     ) -> Future[Report]:
         match, seeds = batch
         try:
-            if match not in cargoes:
-                cargoes[match] = Cargo.pack(match, remote=backend.remote)
+            if match not in payloads:
+                payloads[match] = Payload.pack(match, remote=backend.remote)
         except Exception as error:
             unsent: Future[Report] = Future()
             unsent.set_result(Report(error=f"could not be sent to a worker: {explain(error)}"))
             return unsent
-        job = Job(backend.crew, cargoes[match], seeds, match.budget, self._timeout)
-        return backend.executor.submit(crew.run_job, job)
+        job = Job(backend.pool, payloads[match], seeds, match.budget, self._timeout)
+        return backend.executor.submit(pool.run_job, job)
 
 
 def _bar(rounds: int, *, shown: bool) -> "tqdm[NoReturn]":
@@ -135,10 +135,10 @@ def _report(future: Future[Report]) -> Report:
 
 
 def _rounds(batch: Batch) -> int:
-    return len(batch[1]) * batch[0].venue.scenario.instance.horizon
+    return len(batch[1]) * batch[0].scenario.named.instance.horizon
 
 
 def _fitting(waiting: Sequence[Batch], workers: int) -> int:
     """How many batches this machine's memory can hold at once."""
-    largest = max(len(seeds) * match.venue.run_bytes for match, seeds in waiting)
+    largest = max(len(seeds) * match.scenario.run_bytes for match, seeds in waiting)
     return max(1, min(workers, int(usable_memory() // (largest + _PROCESS_BYTES))))

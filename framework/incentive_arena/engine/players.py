@@ -1,4 +1,4 @@
-"""Seats a policy or a user at a batch, so that the loop need not know whether it is batched."""
+"""Runs a policy or a user for a batch, so that the loop need not know whether it is batched."""
 
 import copy
 from collections.abc import Iterator, MutableSequence, Sequence
@@ -23,7 +23,7 @@ _Player = TypeVar("_Player", CompensationPolicy, UserModel)
 _Item = TypeVar("_Item")
 
 
-class _Seat(Generic[_Player]):
+class _Players(Generic[_Player]):
     """One copy of the player for the whole batch, or one for each run."""
 
     def __init__(
@@ -66,7 +66,7 @@ class _Seat(Generic[_Player]):
         return [player.observe(outcomes[run]) for run, player in self._in_turn(players)]
 
 
-class PolicySeat(_Seat[CompensationPolicy]):
+class Policies(_Players[CompensationPolicy]):
     def offer(self, round: Round, available: Mask, whole_pool: bool) -> Offer:
         """The checked offers. `available` is the engine's own mask, which the policy never saw."""
         runs, arms = available.shape
@@ -84,7 +84,7 @@ class PolicySeat(_Seat[CompensationPolicy]):
         self._observe(arm, reward, payment)
 
 
-class UserSeat(_Seat[UserModel]):
+class Users(_Players[UserModel]):
     def estimates(self, shape: tuple[int, ...]) -> Floats:
         if self._batched:
             estimates = np.asarray(self._players[0].estimates(), np.float64)

@@ -16,13 +16,13 @@ import cloudpickle
 from incentive_arena.engine.ledger import RunRecord
 from incentive_arena.errors import RunError
 from incentive_arena.files import file_digest
+from incentive_arena.plan import Match
 from incentive_arena.protocol.component import constants_of
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.imports import import_file
 from incentive_arena.registry.loading import FILE_MODULE
-from incentive_arena.running.plan import Match
-from incentive_arena.running.sources import Source, files_under, locate, source_digest
+from incentive_arena.store.sources import Source, files_under, locate, source_digest
 
 
 @attrs.frozen
@@ -36,7 +36,7 @@ class Report:
 
 
 @attrs.frozen
-class Cargo:
+class Payload:
     """What a match needs wherever it runs."""
 
     pickled: bytes
@@ -48,18 +48,18 @@ class Cargo:
     """For a machine that shares no disk with the caller: files by relative path."""
 
     @classmethod
-    def pack(cls, match: Match, *, remote: bool) -> "Cargo":
-        prints = match.contestant.fingerprint, match.venue.fingerprint
+    def pack(cls, match: Match, *, remote: bool) -> "Payload":
+        prints = match.mechanism.fingerprint, match.scenario.fingerprint
         codes = [each.code for each in prints if each.code]
         sources = tuple(dict.fromkeys(source for code in codes for source in code.sources))
-        scenario = match.venue.scenario.instance
+        scenario = match.scenario.named.instance
         # A scenario that prepares itself carries what it read, so its files can stay behind.
         readers = prints if type(scenario).prepare is Scenario.prepare else prints[:1]
         data = {digest: path for each in readers for path, digest in each.files.values()}
         constants = {kind: found for each in prints for kind, found in each.constants.items()}
         buffer = io.BytesIO()
         with _sending_by_value(prints[0].by_value | prints[1].by_value):
-            _Packer(buffer, data).dump((match.contestant.mechanism.instance, scenario, constants))
+            _Packer(buffer, data).dump((match.mechanism.named.instance, scenario, constants))
         versions = {name: version for code in codes for name, version in code.versions.items()}
         return cls(
             buffer.getvalue(), sources, versions, data, _shipment(sources, data) if remote else None
@@ -130,9 +130,9 @@ class Cargo:
 
 @attrs.frozen
 class Job:
-    crew: str
+    pool: str
     """Names the command, whose jobs alone may share a worker process."""
-    cargo: Cargo
+    payload: Payload
     seeds: Sequence[int]
     budget: float | None
     timeout: float | None

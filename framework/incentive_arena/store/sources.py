@@ -90,7 +90,7 @@ def source_digest(root: Path) -> str:
     return digest.hexdigest()
 
 
-class Surveyor:
+class SourceIndex:
     """Follows imports from a few modules outward. It remembers, so each command makes its own."""
 
     def __init__(self) -> None:

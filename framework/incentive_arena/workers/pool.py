@@ -20,9 +20,9 @@ import loky
 from loky.backend import get_context
 
 from incentive_arena.engine.loop import whereabouts
-from incentive_arena.engine.seats import ROUND
-from incentive_arena.running import worker
-from incentive_arena.running.job import Job, Report
+from incentive_arena.engine.players import ROUND
+from incentive_arena.workers import worker
+from incentive_arena.workers.job import Job, Report
 
 # BLAS threads would fight the other workers for cores, and round differently by their number.
 _ONE_THREAD = dict.fromkeys(
@@ -34,7 +34,7 @@ _LOADING_SECONDS = 60
 _POLL_SECONDS = 0.05
 
 
-class _Hand:
+class _Worker:
     """A pool of one process. In a larger pool, one crash would fail every job under way."""
 
     def __init__(self) -> None:
@@ -108,42 +108,42 @@ class _Clock:
 
 
 _lock = threading.Lock()
-_crews: dict[str, list[_Hand]] = {}
-_dismissed: set[str] = set()
+_pools: dict[str, list[_Worker]] = {}
+_closed: set[str] = set()
 
 
 def run_job(job: Job) -> Report:
-    """Play `job` in an idle worker process of its crew, or in a new one."""
+    """Play `job` in an idle worker process of its pool, or in a new one."""
     # Dask marks its workers as daemons, which Python forbids to start processes.
     multiprocessing.current_process().daemon = False
     with _lock:
-        if job.crew in _dismissed:
+        if job.pool in _closed:
             return Report(error="stopped")
-        crew = _crews.setdefault(job.crew, [])
-        crew[:] = [hand for hand in crew if hand.alive]
-        if not (hand := next((hand for hand in crew if hand.job is None), None)):
-            crew.append(hand := _Hand())
-        hand.job = job
+        members = _pools.setdefault(job.pool, [])
+        members[:] = [process for process in members if process.alive]
+        if not (process := next((process for process in members if process.job is None), None)):
+            members.append(process := _Worker())
+        process.job = job
     try:
-        report = hand.run(job)
+        report = process.run(job)
         if report.error:
-            hand.stop()  # failed code may have left the process in any state
+            process.stop()  # failed code may have left the process in any state
         return report
     finally:
-        hand.job = None
+        process.job = None
 
 
-def rounds_under_way(crew: str) -> int:
+def rounds_under_way(pool: str) -> int:
     """Rounds played so far in the jobs that have not ended, over all their runs."""
     with _lock:
-        busy = [(hand.job, hand.position[ROUND]) for hand in _crews.get(crew, [])]
+        busy = [(process.job, process.position[ROUND]) for process in _pools.get(pool, [])]
     return sum(len(job.seeds) * max(round, 0) for job, round in busy if job)
 
 
-def dismiss(crew: str) -> None:
-    """End a crew's processes, busy or not."""
+def close(pool: str) -> None:
+    """End a pool's processes, busy or not."""
     with _lock:
-        _dismissed.add(crew)
-        hands = _crews.pop(crew, [])
-    for hand in hands:
-        hand.stop()
+        _closed.add(pool)
+        processes = _pools.pop(pool, [])
+    for process in processes:
+        process.stop()

@@ -1,0 +1,1 @@
+"""Finished runs, and the keys that say when one may be used again."""
