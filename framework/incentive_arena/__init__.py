@@ -10,7 +10,8 @@ from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, require_memory
 from incentive_arena.protocol.parameters import Search, parameter
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
 from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting
-from incentive_arena.protocol.worlds import FeatureMap, Scenario, Suite, World
+from incentive_arena.protocol.suites import Suite
+from incentive_arena.protocol.worlds import FeatureMap, Scenario, World
 from incentive_arena.toolkit.arrays import (
     Floats,
     Ints,

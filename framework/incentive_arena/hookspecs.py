@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, TypeAlias
 import pluggy
 
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
-from incentive_arena.protocol.worlds import FeatureMap, Scenario, Suite
+from incentive_arena.protocol.suites import Suite
+from incentive_arena.protocol.worlds import FeatureMap, Scenario
 
 if TYPE_CHECKING:
     import click

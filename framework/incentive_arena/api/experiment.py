@@ -63,7 +63,7 @@ class Experiment:
             found = _suite(registry, os.fspath(DEFAULT_SUITE if suite is None else suite))
             suite_name, suite_version = found.name, found.instance.version
             default_seeds = found.instance.seeds
-            if not (chosen := named(registry, SCENARIO, found.instance.scenarios)):
+            if not (chosen := named(registry, SCENARIO, found.instance.members)):
                 raise InputError(f"the suite {suite_name} has no scenario")
 
         count = whole("seeds", default_seeds if seeds is None else seeds, 1, MAX_SEEDS)

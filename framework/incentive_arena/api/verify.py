@@ -112,7 +112,7 @@ def _setup_differences(registry: Registry, claimed: Results) -> Iterator[str]:
         if (version := suite.instance.version) != setup.suite_version:
             yield f"{suite.name} is version {version} here, not {setup.suite_version}"
         else:
-            members = [registry.resolve(SCENARIO, spec) for spec in suite.instance.scenarios]
+            members = [registry.resolve(SCENARIO, spec) for spec in suite.instance.members]
             if {(s.name, s.spec) for s in members} != {(s.name, s.spec) for s in claimed.scenarios}:
                 yield f"the scenarios are not those of the suite {suite.name}"
 

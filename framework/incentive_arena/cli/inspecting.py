@@ -50,7 +50,7 @@ def _lines(
     if kind is COMMAND:
         return [thing.get_short_help_str(90)]
     if kind is SUITE:
-        contents = f"version {thing.version}, {thing.seeds} seeds: {' '.join(thing.scenarios)}"
+        contents = f"version {thing.version}, {thing.seeds} seeds: {' '.join(thing.members)}"
         return [thing.description, *click.wrap_text(contents, 94).splitlines()]
     values = registry.parameters(thing)
     first, defaults = explained.setdefault(type(thing), (entry.name, values))

@@ -25,6 +25,8 @@ class RunRecord:
     """In the order of `TOTALS`."""
     curves: Floats
     """(2, checkpoints): cumulative regret (Eq. 4) and compensation (Eq. 5)."""
+    own_totals: dict[str, float] = attrs.Factory(dict)
+    """What the scenario counts for itself, by name."""
 
 
 def tally(stretches: Iterable[Stretch], runs: int, horizon: int) -> list[RunRecord]:

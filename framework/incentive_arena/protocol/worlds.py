@@ -1,7 +1,6 @@
-"""Where runs take place: worlds, and the feature maps, scenarios and suites that make them."""
+"""Where runs take place: worlds, and the feature maps and scenarios that make them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import Any, Self
 
 import attrs
@@ -9,7 +8,7 @@ import numpy as np
 
 from incentive_arena.errors import InputError
 from incentive_arena.protocol.component import Component
-from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, MAX_SEEDS
+from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON
 from incentive_arena.protocol.parameters import parameter
 from incentive_arena.protocol.players import UserModel
 from incentive_arena.toolkit.arrays import Floats, are_index_features
@@ -80,17 +79,16 @@ class Scenario(Component, ABC):
         """What a reader of the results should know about the prepared scenario's data."""
         return ()
 
+    def axes(self) -> dict[str, str]:
+        """Where it lies among a suite's scenarios, such as {"arms": "few", "noise": "loud"}."""
+        return {}
+
+    @property
+    def held_out(self) -> bool:
+        """Whether its worlds score a board, so that no mechanism may be tuned on them."""
+        return False
+
     @property
     def noise_scale(self) -> float:
         """The sub-Gaussian scale of a reward; for a number in [0, 1] that is one half."""
         return 0.5 if self.rewards == "clicks" else self.noise
-
-
-@attrs.frozen
-class Suite:
-    """A versioned set of scenarios, each given as `name` or `name:key=value,...`."""
-
-    scenarios: Sequence[str]
-    version: int = parameter(1, "Raised whenever any of its worlds changes.", at_least=1)
-    seeds: int = parameter(32, "Seeds played by default.", at_least=1, at_most=MAX_SEEDS)
-    description: str = ""

@@ -8,7 +8,8 @@ import click
 
 from incentive_arena.hookspecs import Format
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
-from incentive_arena.protocol.worlds import FeatureMap, Scenario, Suite
+from incentive_arena.protocol.suites import Suite
+from incentive_arena.protocol.worlds import FeatureMap, Scenario
 
 _Thing = TypeVar("_Thing")
 

@@ -9,7 +9,8 @@ import attrs
 from incentive_arena.errors import InputError, unknown
 from incentive_arena.files import read_text
 from incentive_arena.protocol.parameters import parameter_fields
-from incentive_arena.protocol.worlds import Scenario, Suite
+from incentive_arena.protocol.suites import Suite
+from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.loading import NAME
 from incentive_arena.registry.specs import value_type
 
