@@ -66,7 +66,7 @@ class _Examiner:
 
     def findings(self) -> Iterator[Finding]:
         together, *others, changing = self._play([(s, _SEEDS) for s in (*_VARIED, _CHANGING)])
-        errors = [result for result in (together, *others) if isinstance(result, str)]
+        errors = [result.error for result in (together, *others) if result.error]
         yield _finding(
             "valid offers",
             errors[0] if errors else None,
@@ -78,7 +78,7 @@ class _Examiner:
             return
         yield _finding(
             "changing arm sets",
-            changing if isinstance(changing, str) else None,
+            changing.error,
             "choose with round.best(scores), which skips the arms outside round.available",
         )
         last = (_SMALL, _SEEDS[-1:])
@@ -96,7 +96,7 @@ class _Examiner:
         if not repeats:
             yield Finding("the other checks", "skipped", "they need repeatable runs")
             return
-        independent = _agree(alone, together[-1:]) and _agree(alone, repeated)
+        independent = _agree(alone, MatchResult(together.runs[-1:])) and _agree(alone, repeated)
         yield _finding(
             "no state shared between runs",
             None if independent else "a seed's run depends on the runs before or beside it",
@@ -142,7 +142,7 @@ class _Examiner:
             if _agree(own, other):
                 return Finding(name, "ok", "set `batched = True` and it runs several times faster")
             return Finding(name, "skipped", "it is written for one run at a time")
-        if isinstance(other, str):
+        if other.error:
             return Finding(name, "skipped", "it is written for batches only")
         return _finding(
             name,
@@ -167,11 +167,11 @@ def _finding(name: str, fault: str | None, fix: str) -> Finding:
 
 
 def _agree(first: MatchResult, second: MatchResult) -> bool:
-    if isinstance(first, str) or isinstance(second, str):
+    if not (first.runs and second.runs):
         return False
     return all(
         np.allclose(a.totals, b.totals, rtol=1e-9) and np.allclose(a.curves, b.curves, rtol=1e-9)
-        for a, b in zip(first, second, strict=True)
+        for a, b in zip(first.runs, second.runs, strict=True)
     )
 
 

@@ -19,6 +19,13 @@ class Suite:
     draw: int | None = parameter(
         None, "For a generated suite, the number that replaces {draw} in its scenarios.", at_least=0
     )
+    floor: float = parameter(
+        0.0,
+        "Added to each scenario's ratio before the geometric mean, and taken off after it, so "
+        "that a ratio near zero cannot swing the score. 0.01 suits most suites.",
+        at_least=0,
+        at_most=1,
+    )
 
     @property
     def members(self) -> list[str]:

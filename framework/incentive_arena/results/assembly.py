@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from incentive_arena.engine.ledger import TOTALS, RunRecord, checkpoints
+from incentive_arena.engine.ledger import TOTALS, checkpoints
 from incentive_arena.plan import Match, PlannedMechanism
 from incentive_arena.protocol.parameters import summary
 from incentive_arena.registry.loading import FILE_MODULE
@@ -24,14 +24,13 @@ from incentive_arena.results.records import (
 )
 from incentive_arena.store.fingerprint import Fingerprint
 from incentive_arena.toolkit.arrays import Floats
+from incentive_arena.workers.runner import MatchResult
 
 _LEAST_BASELINE = 1e-9
 _FLAT = "on every seed all arms have the same mean, so there is no regret to score against"
 
 
-def assemble(
-    setup: Setup, played: Mapping[Match, list[RunRecord] | str], registry: Registry
-) -> Results:
+def assemble(setup: Setup, played: Mapping[Match, MatchResult], registry: Registry) -> Results:
     def described(named: Named[Any], fingerprint: Fingerprint) -> dict[str, Any]:
         return {
             "name": named.name,
@@ -42,9 +41,11 @@ def assemble(
         }
 
     baselines = {
-        match.scenario: tuple(run.totals[TOTALS.index("random_regret")].item() for run in runs)
-        for match, runs in played.items()
-        if not isinstance(runs, str)
+        match.scenario: tuple(
+            run.totals[TOTALS.index("random_regret")].item() for run in result.runs
+        )
+        for match, result in played.items()
+        if result.runs
     }
     mechanisms = (
         MechanismInfo(track=_track(each), **described(each.named, each.fingerprint))
@@ -60,7 +61,10 @@ def assemble(
         for scenario in dict.fromkeys(match.scenario for match in played)
     )
     flat = {scenario for scenario, baseline in baselines.items() if max(baseline) < _LEAST_BASELINE}
-    entries = (_entry(m, _FLAT if m.scenario in flat else result) for m, result in played.items())
+    entries = (
+        _entry(m, MatchResult(error=_FLAT) if m.scenario in flat else result)
+        for m, result in played.items()
+    )
     return Results(setup, tuple(mechanisms), tuple(scenarios), tuple(entries))
 
 
@@ -82,16 +86,16 @@ def _origin(named: Named[Any], fingerprint: Fingerprint) -> Origin:
     )
 
 
-def _entry(match: Match, result: list[RunRecord] | str) -> Entry:
+def _entry(match: Match, result: MatchResult) -> Entry:
     mechanism, scenario = match.names
     track, seeds = _track(match.mechanism), tuple(match.seeds)
-    if isinstance(result, str):
-        return Entry(mechanism, scenario, track, "failed", without_paths(result)[:500], seeds)
-    totals = dict(zip(TOTALS, np.array([run.totals for run in result]).T, strict=True))
+    if result.error:
+        return Entry(mechanism, scenario, track, "failed", without_paths(result.error)[:500], seeds)
+    totals = dict(zip(TOTALS, np.array([run.totals for run in result.runs]).T, strict=True))
     for count in ("paid_rounds", "refusals"):
         totals[count] = totals[count].astype(np.int64)
     per_seed: dict[str, Any] = {name: tuple(totals[name].tolist()) for name in PER_SEED}
-    curves = np.array([run.curves for run in result])
+    curves = np.array([run.curves for run in result.runs])
     return Entry(
         mechanism,
         scenario,

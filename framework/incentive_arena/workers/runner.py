@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import NoReturn, Self
 
+import attrs
 from tqdm import tqdm
 
 from incentive_arena.engine.ledger import RunRecord
@@ -18,10 +19,18 @@ from incentive_arena.workers.backends import Cluster, Local
 from incentive_arena.workers.job import Job, Payload, Report
 
 Batch = tuple[Match, list[int]]
-MatchResult = list[RunRecord] | str
-"""A match's runs in the order of its seeds, or why it failed."""
 
 _PROCESS_BYTES = 100e6
+
+
+@attrs.frozen(eq=False)
+class MatchResult:
+    """A match's runs in the order of its seeds, or why it has none."""
+
+    runs: Sequence[RunRecord] = ()
+    error: str | None = None
+    not_applicable: str | None = None
+    """Why the mechanism cannot play this scenario, which is no failure."""
 
 
 class Runner:
@@ -61,9 +70,9 @@ class Runner:
                 done[match] |= (records := dict(zip(seeds, report.records, strict=True)))
                 self._keep(match, records, report.uncovered)
         return {
-            match: failures[match][1]
+            match: MatchResult(error=failures[match][1])
             if match in failures
-            else [done[match][s] for s in match.seeds]
+            else MatchResult([done[match][s] for s in match.seeds])
             for match in matches
         }
 
