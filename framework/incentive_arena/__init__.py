@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from incentive_arena.api.trace import Trace, trace, worlds
     from incentive_arena.api.tune import Tuned, tune
     from incentive_arena.api.verify import Verification, verify
+    from incentive_arena.cli import options
     from incentive_arena.results.document import DETAILS, Results
     from incentive_arena.results.records import (
         TRACKS,
@@ -50,6 +51,7 @@ _LAZY = {
     "api.trace": ["Trace", "trace", "worlds"],
     "api.tune": ["Tuned", "tune"],
     "api.verify": ["Verification", "verify"],
+    "cli": ["options"],
     "results.statistics": ["MIN_SEEDS"],
     "results.document": ["DETAILS", "Results"],
     "results.records": [
@@ -109,6 +111,7 @@ __all__ = [
     "compare",
     "hookimpl",
     "index_features",
+    "options",
     "parameter",
     "pick",
     "require_memory",

@@ -69,7 +69,11 @@ def _record(folder: Path, digests: Mapping[str, list[str]]) -> None:
 
 
 def _replaceable(path: Path, ours: list[str]) -> bool:
-    return _absent(path) or (_plain_file(path) and _digest(path.read_bytes()) in ours)
+    if not _plain_file(path):
+        return _absent(path)
+    content = path.read_bytes()
+    # Git's core.autocrlf changes the line endings of a board that was checked in.
+    return any(_digest(each) in ours for each in (content, content.replace(b"\r\n", b"\n")))
 
 
 def _absent(path: Path) -> bool:

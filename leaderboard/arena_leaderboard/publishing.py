@@ -8,7 +8,7 @@ from arena_leaderboard import figures, site
 from arena_leaderboard.folder import write_files
 from arena_leaderboard.formats import csv, latex, markdown
 from arena_leaderboard.merging import merge
-from incentive_arena import DETAILS, Results
+from incentive_arena import DETAILS, InputError, Results
 
 ResultsOrPath = Results | str | os.PathLike[str]
 
@@ -28,6 +28,9 @@ def publish(
     """
     given = [results] if isinstance(results, Results | str | os.PathLike) else results
     merged = merge(dict(_named(source, i) for i, source in enumerate(given, start=1)), price)
+    finished = any(entry.status == "ok" for entry in merged.entries)
+    if not finished and Path(to, "leaderboard.json").exists():
+        raise InputError(f"every run in these results failed, so the board in {to} is as it was")
     downloads = {
         "leaderboard.json": merged.to_json(),
         "leaderboard.csv": csv.render(merged, DETAILS),

@@ -1,7 +1,9 @@
 """The `arena` command. Each subcommand imports what it needs only when it runs."""
 
+import io
 import sys
 import warnings
+from collections import Counter
 from typing import Any
 
 import click
@@ -16,6 +18,21 @@ from incentive_arena.registry.registry import Registry
 
 class _Arena(click.Group):
     """Adds the commands that plugins register, and gives every error one line and an exit code."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Output sent to a file would otherwise take the locale's encoding, which lacks most names.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(command, ctx, rest)
+        return name, command, rest
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         # Help loads no third-party code; `arena list` shows those plugins' commands.
@@ -54,6 +71,27 @@ class _Arena(click.Group):
                 _fail(str(error), 2)
             except KeyboardInterrupt:
                 _fail("interrupted; the same command resumes from the runs that were stored", 130)
+
+
+def _refuse_repeats(command: click.Command, parent: click.Context, args: list[str]) -> None:
+    """Given `--budget 1 --budget 5`, click would drop the first in silence."""
+    settings = command.context_settings | {
+        "resilient_parsing": True
+    }  # it reports other faults later
+    context = click.Context(command, parent, **settings)
+    _, rest, given = command.make_parser(context).parse_args(list(args))
+    for option, times in Counter(given).items():
+        single = isinstance(option, click.Option) and not (
+            option.multiple or option.count or option.is_flag
+        )
+        if single and times > 1:
+            raise InputError(f"{option.opts[0]} takes one value, but is given {times} times")
+    if (
+        isinstance(command, click.Group)
+        and rest
+        and (inner := command.get_command(context, rest[0]))
+    ):
+        _refuse_repeats(inner, context, rest[1:])
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

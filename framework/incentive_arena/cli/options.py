@@ -1,10 +1,18 @@
-"""Options that several commands share. Their names are the Python API's arguments."""
+"""What commands share, a plugin's included: this module is the public `incentive_arena.options`.
+
+The options' names are the Python API's arguments.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from incentive_arena.cli.outputs import FIGURE_FILE as FIGURE_FILE
+from incentive_arena.cli.outputs import OutputFile as OutputFile
+from incentive_arena.cli.outputs import deliver as deliver
+from incentive_arena.cli.terminal import say as say
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -29,28 +37,48 @@ plugins = click.option(
 horizon = click.option("--horizon", type=int, help="Rounds in a run, in place of the scenario's.")
 budget = click.option("--budget", type=float, help="The most that one run may pay in total.")
 
-experiment = _together(
-    click.option("--suite", metavar="NAME", help="A suite, or a TOML file.  [default: standard]"),
-    click.option(
-        "--scenario",
-        "scenarios",
-        metavar="SCENARIO",
-        multiple=True,
-        help="Play this in place of a suite. Repeatable.",
-    ),
-    click.option("--seeds", type=int, help="Runs in each scenario.  [default: the suite's, or 32]"),
-    horizon,
-    click.option(
-        "--price", default=1.0, show_default=True, help="Cost = regret + price x compensation."
-    ),
-    budget,
+price = click.option(
+    "--price", default=1.0, show_default=True, help="Cost = regret + price x compensation."
 )
+first_seed = click.option(
+    "--first-seed", default=0, show_default=True, help="Seeds count up from this."
+)
+scenario = click.option("--scenario", metavar="SCENARIO", default="paper", show_default=True)
+jobs = click.option("--jobs", type=int, help="Worker processes.  [default: all usable cores]")
+# Not `flag_value=False, default=True`, which click 8.3.0 to 8.3.2 read as always off.
+no_cache = click.option(
+    "--no-cache",
+    "cache",
+    is_flag=True,
+    callback=lambda context, option, given: not given,
+    help="Neither read nor write the store.",
+)
+
+
+def what_to_play(default: str) -> Callable[[_Command], _Command]:
+    """What is played. `default` says what that is when neither a suite nor a scenario is named."""
+    return _together(
+        click.option("--suite", metavar="NAME", help="A suite, or a TOML file."),
+        click.option(
+            "--scenario",
+            "scenarios",
+            metavar="SCENARIO",
+            multiple=True,
+            help=f"Play this in place of a suite. Repeatable.  [default: {default}]",
+        ),
+        click.option(
+            "--seeds", type=int, help="Runs in each scenario.  [default: the suite's, or 32]"
+        ),
+        horizon,
+        price,
+        budget,
+    )
+
+
+experiment = what_to_play("the suite standard")
 workers = _together(
-    click.option("--jobs", type=int, help="Worker processes.  [default: all usable cores]"),
+    jobs,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
     click.option("--timeout", type=float, metavar="SECONDS", help="Fail a run that takes longer."),
     plugins,
-)
-no_cache = click.option(
-    "--no-cache", "cache", flag_value=False, default=True, help="Neither read nor write the store."
 )

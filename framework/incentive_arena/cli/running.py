@@ -8,9 +8,9 @@ import click
 
 import incentive_arena as arena
 from incentive_arena.cli import options
-from incentive_arena.cli.terminal import say
-from incentive_arena.errors import InputError
-from incentive_arena.files import require_writable, write_atomically
+from incentive_arena.cli.outputs import FIGURE_FILE, RESULTS_FILE, TRACE_FILE, deliver
+from incentive_arena.cli.terminal import say, tracebacks
+from incentive_arena.files import write_atomically
 from incentive_arena.registry.kinds import FORMAT
 from incentive_arena.registry.registry import Registry
 
@@ -18,10 +18,10 @@ from incentive_arena.registry.registry import Registry
 @click.command(short_help="Run mechanisms in the same worlds and rank them.")
 @click.argument("mechanisms", nargs=-1, metavar="[MECHANISM]...")
 @options.experiment
-@click.option("--first-seed", default=0, show_default=True, help="Seeds count up from this.")
+@options.first_seed
 @options.workers
 @options.no_cache
-@click.option("--out", type=options.FILE, help="Also save the results file (JSON) here.")
+@click.option("--out", type=RESULTS_FILE, help="Also save the results file (JSON) here.")
 @click.option(
     "--format",
     metavar="NAME",
@@ -34,7 +34,7 @@ from incentive_arena.registry.registry import Registry
     multiple=True,
     help="Add scenarios, worst-tenth, refusals, overpayment, growth or all. Repeatable.",
 )
-@click.option("--plot", type=options.FILE, help="Save the curves and Pareto plot: PNG, SVG or PDF.")
+@click.option("--plot", type=FIGURE_FILE, help="Save the curves and Pareto plot: PNG, SVG or PDF.")
 def compare(
     plugins: tuple[Path, ...],
     out: Path | None,
@@ -49,22 +49,18 @@ def compare(
     registry = Registry.load(plugins)
     render = registry.resolve(FORMAT, format).instance
     details = checked_details([detail for option in show for detail in option.split(",")])
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"--plot needs a file ending in .png, .svg or .pdf, got {plot.name}")
-    for path in filter(None, (out, plot)):
-        require_writable(path)
-
     results = arena.compare(plugins=registry, progress=sys.stderr.isatty(), **arguments)
-    try:
+
+    def print_board() -> None:
         _report(results)
         click.echo(render(results, details), nl=False)
-    finally:  # a closed pipe must not cost the file, nor a full disk the table
-        if out:
-            results.save(out)
-    if plot:
-        write_atomically(
-            plot, registry.resolve(FORMAT, plot.suffix[1:].lower()).instance(results, details)
-        )
+
+    def save_plot(path: Path) -> None:
+        draw = registry.resolve(FORMAT, path.suffix[1:].lower()).instance
+        write_atomically(path, draw(results, details))
+
+    finished = any(entry.status == "ok" for entry in results.entries)
+    deliver(print_board, {out: results.save, plot: save_plot}, all_failed=not finished)
     sys.exit(1 if results.failures else 0)
 
 
@@ -78,16 +74,16 @@ def _report(results: "arena.Results") -> None:
 
 @click.command()
 @click.argument("mechanism")
-@click.option("--scenario", metavar="SCENARIO", default="paper", show_default=True)
+@options.scenario
 @click.option("--seed", default=0, show_default=True)
 @options.horizon
 @options.budget
 @options.plugins
-@click.option("--out", type=options.FILE, required=True, help="The .npz file to write.")
+@click.option("--out", type=TRACE_FILE, required=True, help="The .csv or .npz file to write.")
 def trace(out: Path, **arguments: Any) -> None:
     """Save one run round by round: the very run that compare scores."""
-    require_writable(out)
-    run = arena.trace(**arguments)
+    with tracebacks():
+        run = arena.trace(**arguments)
     run.save(out)
     click.echo(
         f"{out}: {len(run.arm):,} rounds, regret {run.regret.sum():,.6g}, "

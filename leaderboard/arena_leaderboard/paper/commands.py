@@ -6,27 +6,18 @@ from typing import Any
 
 import click
 
-_jobs = click.option("--jobs", type=int, help="Worker processes.  [default: all usable cores]")
-_no_cache = click.option(
-    "--no-cache", "cache", flag_value=False, default=True, help="Neither read nor write the store."
-)
+from incentive_arena import options
 
 
 @click.command(short_help="Show the paper's bounds beside the measured totals.")
-@click.option("--scenario", metavar="SCENARIO", default="paper", show_default=True)
+@options.scenario
 @click.option("--seeds", default=8, show_default=True, help="Worlds to play and solve.")
-@click.option("--first-seed", default=0, show_default=True, help="Seeds count up from this.")
+@options.first_seed
 @click.option("--horizon", type=int, help="Rounds in the longest run, in place of the scenario's.")
 @click.option("--format", type=click.Choice(["table", "json"]), default="table", show_default=True)
-@click.option(
-    "--plugin",
-    "plugins",
-    type=click.Path(dir_okay=False, path_type=Path),
-    multiple=True,
-    help="Also load this Python plugin or TOML suite file. Repeatable.",
-)
-@_jobs
-@_no_cache
+@options.plugins
+@options.jobs
+@options.no_cache
 def bounds(format: str, **arguments: Any) -> None:
     """Show Theorems 1 to 3 beside the measured totals, and solve the lower-bound programs.
 
@@ -53,8 +44,8 @@ def bounds(format: str, **arguments: Any) -> None:
 @click.option("--horizon", type=int, help="Rounds in each figure.  [default: 10,000]")
 @click.option("--long-seeds", type=int, help="Worlds for the long run.  [default: 32]")
 @click.option("--long-horizon", type=int, help="Rounds in the long run.  [default: 1,000,000]")
-@_jobs
-@_no_cache
+@options.jobs
+@options.no_cache
 def reproduce(to: Path, **arguments: Any) -> None:
     """Draw Figures 1 and 2 with the printed widths and narrow ones, and test each claim.
 

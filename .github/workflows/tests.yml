@@ -1,0 +1,47 @@
+name: tests
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest]
+        python: ["3.11", "3.14"]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      # With CI set, the script would install system packages as root.
+      - run: env -u CI .ci/run
+
+  # Many tests need POSIX signals or a POSIX shell, so Windows gets those that do not.
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 45
+    steps:
+      - run: git config --global core.autocrlf true
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: pip install -e ".[test]"
+      - run: arena compare --suite quick --out results.json --plot results.png
+      - run: arena verify results.json
+      - run: arena publish results.json --to board
+      - run: arena publish leaderboard/published/leaderboard.json --to leaderboard/published
+      - run: >-
+          pytest -n auto tests/test_golden.py tests/test_engine.py tests/test_ridge.py
+          tests/test_mechanisms.py tests/test_scores.py tests/test_sweep.py tests/test_figures.py
+        env:
+          PYTHONUTF8: "1"
