@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from incentive_arena.errors import ArenaWarning, InputError, RunError
 from incentive_arena.files import write_atomically
 from incentive_arena.hookspecs import Format, hookimpl
-from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, require_memory
+from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, require_memory
 from incentive_arena.protocol.parameters import Search, parameter
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
 from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting
@@ -70,6 +70,7 @@ __all__ = [
     "DETAILS",
     "MAX_ARMS",
     "MAX_DIM",
+    "MAX_HORIZON",
     "MIN_SEEDS",
     "TRACKS",
     "ArenaWarning",

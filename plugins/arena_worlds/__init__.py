@@ -1,6 +1,6 @@
 """The built-in user models, feature maps, scenarios and suites."""
 
-from arena_worlds import feature_maps, standard, users
+from arena_worlds import feature_maps, standard, users, wild
 from arena_worlds.data.scenarios import Arms, Ratings
 from incentive_arena import FeatureMap, Scenario, Suite, UserModel, hookimpl
 
@@ -32,6 +32,7 @@ def arena_feature_maps() -> dict[str, FeatureMap]:
 def arena_scenarios() -> dict[str, Scenario]:
     return {
         **standard.SCENARIOS,
+        **wild.SCENARIOS,
         "ratings": Ratings(user=users.Myopic()),
         "arms": Arms(user=users.Myopic()),
     }
@@ -39,4 +40,4 @@ def arena_scenarios() -> dict[str, Scenario]:
 
 @hookimpl
 def arena_suites() -> dict[str, Suite]:
-    return standard.SUITES
+    return standard.SUITES | wild.SUITES

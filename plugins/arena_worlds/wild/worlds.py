@@ -1,0 +1,97 @@
+"""From a recipe and a seed to a world."""
+
+import numpy as np
+from numpy.random import Generator
+
+from arena_worlds.wild.recipes import Recipe
+from incentive_arena import Floats, World, index_features
+
+
+def make_world(recipe: Recipe, rng: Generator) -> World:
+    raw = _attributes(recipe.structure, recipe.arms, recipe.user_dim, rng)
+    theta = rng.standard_normal(recipe.user_dim)
+    theta /= np.linalg.norm(theta)
+    score = raw @ theta
+    quality = _standardised(_shaped(recipe.shape, _standardised(score)))
+    # Moving each arm along theta keeps the reshaped quality linear in its attributes.
+    attributes = _of_length(raw + np.outer(quality * score.std() - score, theta), 1.0)
+    if recipe.user_features == "partial":
+        quality = _standardised(quality + recipe.imperfection * rng.standard_normal(recipe.arms))
+
+    def finished(features: Floats, length: float) -> Floats:
+        if recipe.level:
+            features = np.column_stack([_of_length(features, 1.0), np.ones(recipe.arms)])
+        return _of_length(features, length)
+
+    user = system = index_features(recipe.arms)
+    if recipe.user_features != "indices":
+        user = finished(attributes, 1.0)
+    if recipe.system_features != "indices":
+        system = finished(_system_view(recipe, attributes, rng), recipe.system_length)
+    return World(system, user, _means(recipe, quality))
+
+
+def _attributes(structure: str, arms: int, dim: int, rng: Generator) -> Floats:
+    normal = rng.standard_normal((arms, dim))
+    if structure == "clusters":
+        centres = rng.standard_normal((max(2, round(arms**0.5)), dim))
+        normal = centres[rng.integers(len(centres), size=arms)] + 0.25 * normal
+    elif structure == "tags":
+        # The jitter tells apart arms that have the same tags.
+        normal = (rng.random((arms, dim)) < min(0.5, 3 / dim)) + 0.05 * normal
+    elif structure == "positive":
+        normal = np.abs(normal + rng.standard_normal((arms, 1)))
+    elif structure == "uneven":
+        normal *= np.exp(0.5 * rng.standard_normal((arms, 1))) / np.arange(1, dim + 1)
+    return _of_length(normal, 1.0)
+
+
+def _shaped(shape: str, score: Floats) -> Floats:
+    if shape == "long-tail":
+        return np.exp(score)
+    if shape == "close-race":
+        return -np.exp(-score)
+    if shape == "standout":
+        return score + 2.0 * (np.arange(len(score)) == score.argmax())
+    return score
+
+
+def _system_view(recipe: Recipe, attributes: Floats, rng: Generator) -> Floats:
+    arms, dim = attributes.shape
+    if recipe.system_features == "same":
+        return attributes
+    if recipe.system_features == "blurred":
+        return attributes + 2 * recipe.imperfection * rng.standard_normal((arms, dim)) / dim**0.5
+    if recipe.system_features == "categories":
+        count = max(2, recipe.system_dim // dim)
+        attitudes = np.copysign(0.5 + rng.random(count), rng.standard_normal(count))
+        blocks = np.eye(count)[rng.integers(count, size=arms)] / attitudes
+        crossed: Floats = (blocks[:, :, None] * attributes[:, None, :]).reshape(arms, -1)
+        return crossed
+    extra = recipe.system_dim - dim
+    useless = _attributes(recipe.structure, arms, extra, rng) * (extra / dim) ** 0.5
+    padded: Floats = np.hstack([attributes, useless])[:, rng.random(recipe.system_dim).argsort()]
+    if recipe.system_features == "padded":
+        return padded
+    q, r = np.linalg.qr(rng.standard_normal((recipe.system_dim, recipe.system_dim)))
+    rotation: Floats = q * np.sign(r.diagonal())  # the signs make it the same with any LAPACK
+    return padded @ rotation
+
+
+def _means(recipe: Recipe, quality: Floats) -> Floats:
+    spread = recipe.spread
+    if recipe.rewards == "clicks":
+        room = min(recipe.level / -quality.min(), (1 - recipe.level) / quality.max())
+        spread = min(spread, 0.95 * room)
+    return recipe.level + spread * quality
+
+
+def _standardised(values: Floats) -> Floats:
+    standard: Floats = (values - values.mean()) / values.std()
+    return standard
+
+
+def _of_length(rows: Floats, length: float) -> Floats:
+    """`rows`, all scaled alike to that root-mean-square length."""
+    scaled: Floats = rows * (length * len(rows) ** 0.5 / np.linalg.norm(rows))
+    return scaled
