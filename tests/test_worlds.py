@@ -182,7 +182,11 @@ FROZEN = {
 }
 
 
-@pytest.mark.parametrize("suite", REGISTRY.entries(SUITE), ids=lambda suite: suite.name)
+@pytest.mark.parametrize(
+    "suite",
+    [suite for suite in REGISTRY.entries(SUITE) if suite.name != "wild"],  # see test_wild.py
+    ids=lambda suite: suite.name,
+)
 def test_a_suites_worlds_never_change_under_one_version(suite):
     found = {spec: signature(spec) for spec in suite.instance.scenarios}
     assert found == pytest.approx(FROZEN[suite.name, suite.instance.version], abs=1e-7)
