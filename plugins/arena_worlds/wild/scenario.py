@@ -53,7 +53,8 @@ class Wild(Scenario):
     @property
     def recipe(self) -> Recipe:
         # attrs validates only after it has made the drawn fields, which need these two.
-        for field in (attrs.fields(Wild).draw, attrs.fields(Wild).number):
+        fields: Any = attrs.fields(Wild)
+        for field in (fields.draw, fields.number):
             field.validator(self, field, getattr(self, field.name))
         return recipes(self.draw)[self.number]
 

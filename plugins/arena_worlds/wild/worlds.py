@@ -52,7 +52,7 @@ def _shaped(shape: str, score: Floats) -> Floats:
     if shape == "close-race":
         return -np.exp(-score)
     if shape == "standout":
-        return score + 2.0 * (np.arange(len(score)) == score.argmax())
+        return np.where(score == score.max(), score + 2.0, score)
     return score
 
 
@@ -61,7 +61,7 @@ def _system_view(recipe: Recipe, attributes: Floats, rng: Generator) -> Floats:
     if recipe.system_features == "same":
         return attributes
     if recipe.system_features == "blurred":
-        return attributes + 2 * recipe.imperfection * rng.standard_normal((arms, dim)) / dim**0.5
+        return rng.normal(attributes, 2 * recipe.imperfection / dim**0.5)
     if recipe.system_features == "categories":
         count = max(2, recipe.system_dim // dim)
         attitudes = np.copysign(0.5 + rng.random(count), rng.standard_normal(count))
