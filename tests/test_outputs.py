@@ -55,11 +55,11 @@ def contents():
         "compare --plugin reader.py --out reader.py",
         "compare --suite suite.toml --out sub/../suite.toml",
         "compare --scenario ratings:file=ratings.csv --out ratings.csv",
-        "compare --scenario ratings:file=ratings.csv --out link.json",
+        "compare --plugin reader.py reader:file=ratings.csv --suite quick --out link.json",
         "compare --out x.svg --plot x.svg",
         "compare --out to-new.json --plot new.svg",
         "compare --out table.csv",
-        "compare --plot old.svg",
+        "compare --out config.json",
         "compare --plugin reader.py reader:file=old.json --suite quick --out hard.json",
         "trace no-compensation --scenario ratings:file=ratings.csv --out ratings.csv",
         "trace no-compensation --out run.txt",
@@ -72,7 +72,7 @@ def test_a_destination_that_would_lose_something_is_refused_before_any_run(argum
     Path("ratings.csv").write_text("user,item,rating\n1,2,3\n")
     Path("old.csv").write_text("t,offered_arm,offered_amount\n")
     board().save("old.json")
-    board().save("old.svg")
+    Path("config.json").write_text('{"scale": 2}')
     Path("link.json").symlink_to("ratings.csv")
     Path("to-new.json").symlink_to("new.svg")
     Path("hard.json").hardlink_to("old.json")

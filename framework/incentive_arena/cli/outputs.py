@@ -19,9 +19,9 @@ _OTHER_FORMATS = (".csv", ".html", ".md", ".npz", ".pdf", ".png", ".svg", ".tex"
 class OutputFile(click.Path):
     """The type of an option that names a file to write.
 
-    It refuses a file that the command also reads or writes, and one that holds anything but an
-    earlier output of the same kind. `endings` maps each ending to a test for such an output, or to
-    a pattern for its first bytes. The ending "*" is any that promises no other format.
+    It refuses a file that the command also reads or writes, and one that holds data of another
+    kind. `endings` maps each allowed ending to a test for a file that may be replaced, or to a
+    pattern for its first bytes. The ending "*" is any that promises no other format.
     """
 
     def __init__(self, noun: str, endings: Mapping[str, bytes | Callable[[Path], bool]]) -> None:
@@ -77,13 +77,18 @@ def _starts(path: Path, pattern: bytes) -> bool:
         return bool(re.match(pattern, file.read(4096).removeprefix(b"\xef\xbb\xbf"), re.DOTALL))
 
 
-def _is_trace_archive(path: Path) -> bool:
+def _has_no_other_arrays(path: Path) -> bool:
     with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         return {"arm.npy", "payment.npy", "overpayment.npy"} <= set(archive.namelist())
-    return False
+    return True
 
 
-_RESULTS_START = rb'\s*\{\s*"format_version":\s*\d+,\s*"setup"'
-RESULTS_FILE = OutputFile("a results file", {".json": _RESULTS_START, "*": _RESULTS_START})
-TRACE_FILE = OutputFile("a trace", {".csv": rb"t,[^\n]*offered_amount", ".npz": _is_trace_archive})
-FIGURE_FILE = OutputFile("a figure", {".png": rb"\x89PNG", ".svg": rb".*<svg\b", ".pdf": rb"%PDF"})
+_RESULTS = rb'\s*\{\s*"format_version":\s*\d+,\s*"setup"'
+_NO_JSON_DATA = rb'(?!\s*(\{\s*"|\[\s*[^\]\s]))'
+RESULTS_FILE = OutputFile(
+    "a results file", {".json": _RESULTS + b"|" + _NO_JSON_DATA, "*": _RESULTS}
+)
+TRACE_FILE = OutputFile(
+    "a trace", {".csv": rb"t,[^\n]*offered_amount", ".npz": _has_no_other_arrays}
+)
+FIGURE_FILE = OutputFile("a figure", dict.fromkeys([".png", ".svg", ".pdf"], b""))
