@@ -23,10 +23,11 @@ AWKWARD = [
 ]
 
 
-def board(totals=PLAIN, *, seeds=8, scenarios=("north", "south"), failing=(), **setup):
+def board(totals=PLAIN, *, seeds=8, scenarios=("north", "south"), failing=(), excused=(), **setup):
     """Each run is within 10% of `totals`, and each mean is exact if `seeds` is even.
 
-    Names that start with "insider" are on the no-gap track. `failing` fail in the last scenario.
+    Names that start with "insider" are on the no-gap track. `failing` fail in the last scenario,
+    and `excused` are not applicable there.
     """
     played = tuple(range(seeds))
     luck = np.resize([0.9, 1.1], seeds)
@@ -39,6 +40,8 @@ def board(totals=PLAIN, *, seeds=8, scenarios=("north", "south"), failing=(), **
     def entry(name, scenario):
         if name in failing and scenario == scenarios[-1]:
             return Entry(name, scenario, tracks[name], "failed", "seed 3: ValueError: boom", played)
+        if name in excused and scenario == scenarios[-1]:
+            return Entry(name, scenario, tracks[name], "not-applicable", "no delay", played)
         regret, paid = totals[name]
         runs = (tuple((luck * total).tolist()) for total in (regret, paid, paid / 2))
         counts = (9,) * seeds, (7,) * seeds

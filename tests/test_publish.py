@@ -97,7 +97,7 @@ def test_the_command_gives_the_same_bytes_in_any_order_and_process(tmp_path):
         environment = os.environ | {"PYTHONHASHSEED": salt}
         done = arena("publish", *files, "--to", f"new/{salt}", cwd=tmp_path, env=environment)
     assert done.stdout.startswith("Published 4 mechanisms")
-    assert "waster is not ranked: it failed in south" in done.stderr
+    assert "waster is not ranked: failed in south" in done.stderr
     written = contents(tmp_path / "new/1")
     assert written == contents(tmp_path / "new/2")
     assert written.keys() == FILES | {folder.RECORD}
@@ -190,6 +190,6 @@ def test_the_command_quotes_names_and_names_plugin_files():
         words = shlex.split(rerun.command(results, info))
         assert words[2:7] == [info.name, "--scenario", AWKWARD[3], "--scenario", AWKWARD[1]]
     origin = attrs.evolve(ORIGIN, distribution="my rule.py")
-    dashed = attrs.evolve(results.mechanisms[0], spec="--out=x", origin=origin)
+    dashed = attrs.evolve(results.mechanisms[0], name="--out=x", spec="--out=x", origin=origin)
     assert rerun.command(results, dashed).endswith("--plugin 'my rule.py' -- --out=x")
     assert rerun.command(results, attrs.evolve(dashed, spec=None)) is None

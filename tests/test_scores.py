@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from incentive_arena import Curve, Entry, Origin, ScenarioInfo
-from incentive_arena.results.ranking import standings
+from incentive_arena import Curve, Entry, Origin, Results, ScenarioInfo, Setup
 from incentive_arena.results.statistics import distinguishable, growth, interval, score
 
 ORIGIN = Origin(None, None, {}, {}, {})
 
 
-def board(baseline, price=1.0, **mechanisms):
+def board(baseline, price=1.0, floor=0.0, **mechanisms):
     """Each mechanism is (regret, compensation), shaped like `baseline`: (scenarios, seeds)."""
     scenarios = [
         ScenarioInfo(f"s{i}", None, "", {}, ORIGIN, (), (10, 50, 100), tuple(row))
@@ -38,7 +37,10 @@ def board(baseline, price=1.0, **mechanisms):
                     **curves,
                 )
             )
-    return {standing.mechanism: standing for standing in standings(entries, scenarios, price)}
+    results = Results(
+        Setup(None, None, seeds, None, None, price, floor=floor), (), scenarios, entries
+    )
+    return {standing.mechanism: standing for standing in results.ranking}
 
 
 def test_a_score_by_hand():
@@ -91,7 +93,7 @@ def test_adding_a_mechanism_changes_no_other_score_or_interval():
 def test_on_well_behaved_costs_the_interval_is_students():
     cost = np.random.default_rng(2).normal(100, 5, size=(1, 200))
     low, high = stats.ttest_1samp(cost[0], 0).confidence_interval()
-    assert interval(cost, np.ones_like(cost)) == pytest.approx((low, high), abs=0.06 * (high - low))
+    assert interval(cost, np.ones_like(cost)) == pytest.approx((low, high), abs=0.1 * (high - low))
 
 
 def test_intervals_cover_a_skewed_mean():

@@ -70,7 +70,7 @@ def test_a_board_on_which_everything_failed_says_why(format):
 
 def test_details_appear_on_request_only():
     assert "overpayment" not in repr(board())
-    details, scenarios = board().render("table", DETAILS).split("Gap track")[2:]
+    details, scenarios, _ = board().render("table", DETAILS).split("Gap track")[2:]
     assert row(details, "payer") == ["1", "payer", "0.220", "7.00", "7.50", "1.00", "1.00"]
     assert row(details, "miser")[-1] == "-"
     assert row(scenarios, "north") == ["rank", "mechanism", "north", "south"]

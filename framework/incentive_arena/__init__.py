@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from incentive_arena.errors import ArenaWarning, InputError, RunError
 from incentive_arena.files import write_atomically
-from incentive_arena.hookspecs import Format, hookimpl
+from incentive_arena.hookspecs import hookimpl
 from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, require_memory
-from incentive_arena.protocol.parameters import Search, parameter
+from incentive_arena.protocol.parameters import Search, Tuning, parameter
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
 from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting
 from incentive_arena.protocol.suites import Suite
@@ -27,17 +27,19 @@ from incentive_arena.toolkit.streams import Rng
 if TYPE_CHECKING:
     from incentive_arena.api.check import CheckFailed, Finding, check
     from incentive_arena.api.compare import compare
+    from incentive_arena.api.rows import Row, load_rows, save_rows
     from incentive_arena.api.trace import Trace, trace, worlds
     from incentive_arena.api.tune import Tuned, tune
     from incentive_arena.api.verify import Verification, verify
     from incentive_arena.cli import options
-    from incentive_arena.results.document import DETAILS, Results
+    from incentive_arena.results.document import DETAILS, Format, Results
     from incentive_arena.results.records import (
         TRACKS,
         Curve,
         Entry,
         MechanismInfo,
         Origin,
+        Ratio,
         ScenarioInfo,
         Setup,
         Standing,
@@ -48,18 +50,20 @@ if TYPE_CHECKING:
 _LAZY = {
     "api.check": ["CheckFailed", "Finding", "check"],
     "api.compare": ["compare"],
+    "api.rows": ["Row", "load_rows", "save_rows"],
     "api.trace": ["Trace", "trace", "worlds"],
     "api.tune": ["Tuned", "tune"],
     "api.verify": ["Verification", "verify"],
     "cli": ["options"],
     "results.statistics": ["MIN_SEEDS"],
-    "results.document": ["DETAILS", "Results"],
+    "results.document": ["DETAILS", "Format", "Results"],
     "results.records": [
         "TRACKS",
         "Curve",
         "Entry",
         "MechanismInfo",
         "Origin",
+        "Ratio",
         "ScenarioInfo",
         "Setup",
         "Standing",
@@ -90,10 +94,12 @@ __all__ = [
     "Origin",
     "Outcome",
     "PerRun",
+    "Ratio",
     "Results",
     "Ridge",
     "Rng",
     "Round",
+    "Row",
     "RunError",
     "Scenario",
     "ScenarioInfo",
@@ -104,6 +110,7 @@ __all__ = [
     "Suite",
     "Trace",
     "Tuned",
+    "Tuning",
     "UserModel",
     "Verification",
     "World",
@@ -112,10 +119,12 @@ __all__ = [
     "compare",
     "hookimpl",
     "index_features",
+    "load_rows",
     "options",
     "parameter",
     "pick",
     "require_memory",
+    "save_rows",
     "trace",
     "tune",
     "verify",

@@ -1,7 +1,7 @@
 """The hooks. Each returns a mapping by name, and none is called inside the round loop."""
 
-from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
 import pluggy
 
@@ -12,16 +12,11 @@ from incentive_arena.protocol.worlds import FeatureMap, Scenario
 if TYPE_CHECKING:
     import click
 
-    from incentive_arena.results.document import Results
-
 PROJECT = "incentive_arena"
 """The name of the pluggy project, and of the entry-point group."""
 
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
-
-Format: TypeAlias = Callable[["Results", Collection[str]], str | bytes]
-"""Renders results, with the details asked for by `--show`, as text or as a figure's bytes."""
 
 
 @hookspec
@@ -50,8 +45,8 @@ def arena_suites() -> Mapping[str, Suite]:
 
 
 @hookspec
-def arena_formats() -> Mapping[str, Format]:
-    """Formats, for `--format NAME` and `--plot FILE.NAME`."""
+def arena_formats() -> Mapping[str, Callable[..., str | bytes]]:
+    """Each a `Format`, for `--format NAME` and `--plot FILE.NAME`."""
 
 
 @hookspec

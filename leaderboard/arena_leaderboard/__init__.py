@@ -4,20 +4,20 @@ import importlib
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from incentive_arena import Format, hookimpl
+from incentive_arena import hookimpl
 
 if TYPE_CHECKING:
     import click
 
     from arena_leaderboard.merging import merge
     from arena_leaderboard.publishing import publish
-    from incentive_arena import Results
+    from incentive_arena import Format, Results
 
 __all__ = ["merge", "publish"]
 _LAZY = {"merge": "merging", "publish": "publishing"}
 
 
-def _on_demand(module: str, **options: str) -> Format:
+def _on_demand(module: str, **options: str) -> "Format":
     """A module's `render`, imported on first use: every command loads this package."""
 
     def render(results: "Results", show: Collection[str]) -> str | bytes:
@@ -29,7 +29,7 @@ def _on_demand(module: str, **options: str) -> Format:
 
 
 @hookimpl
-def arena_formats() -> dict[str, Format]:
+def arena_formats() -> "dict[str, Format]":
     return {
         "table": _on_demand("formats.terminal"),
         "markdown": _on_demand("formats.markdown"),

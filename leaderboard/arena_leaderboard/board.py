@@ -1,68 +1,21 @@
-"""The board as tables of plain text, which each format then escapes and lays out."""
+"""What the board shows: its tables and its notes, the same in every format."""
 
+import statistics
 import string
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import attrs
 
-from arena_leaderboard.wording import TRACK_MEANINGS, failure, number, visible, what_was_run
-from incentive_arena import MIN_SEEDS, TRACKS, Results, Standing
-
-
-@attrs.frozen
-class Cell:
-    text: str
-    value: float | None = None
-    """What it sorts by, if that is not its text."""
-
-
-@attrs.frozen
-class Column:
-    title: str
-    cells: Sequence[Cell]
-    numeric: bool = True
-
-
-@attrs.frozen
-class Table:
-    """Some figures of one track. Every format puts the rank and the name before `columns`."""
-
-    track: str
-    subject: str
-    standings: Sequence[Standing]
-    columns: Sequence[Column]
-    unranked: Sequence[tuple[str, str]] = ()
-    """Each mechanism that failed, with where and why."""
-
-    @property
-    def title(self) -> str:
-        about = self.subject or TRACK_MEANINGS[self.track]
-        return f"{self.track.capitalize()} track: {about}"
-
-    @property
-    def all_columns(self) -> list[Column]:
-        ranks = [standing.rank for standing in self.standings]
-        places = [Cell(f"{r}{'=' * (ranks.count(r) > 1)}", i) for i, r in enumerate(ranks)]
-        names = [Cell(visible(standing.mechanism)) for standing in self.standings]
-        return [Column("rank", places, False), Column("mechanism", names, False), *self.columns]
-
-    def texts(self, escape: Callable[[str], str] = str) -> tuple[list[str], list[list[str]]]:
-        """The header and the rows."""
-        columns = self.all_columns
-        rows = zip(*(column.cells for column in columns), strict=True)
-        return [escape(c.title) for c in columns], [[escape(c.text) for c in row] for row in rows]
-
-    def alignments(self) -> list[str]:
-        return ["right" if column.numeric else "left" for column in self.all_columns]
-
-    def split(self, room: int, width: Callable[[Column], int]) -> list["Table"]:
-        """Tables that share out the columns, so that those of each fit in `room`."""
-        parts: list[list[Column]] = [[]]
-        for column in self.columns:
-            if parts[-1] and sum(map(width, [*parts[-1], column])) > room:
-                parts.append([])
-            parts[-1].append(column)
-        return [attrs.evolve(self, columns=part) for part in parts]
+from arena_leaderboard.tables import Cell, Column, Table
+from arena_leaderboard.wording import (
+    number,
+    short_names,
+    unranked,
+    visible,
+    what_was_run,
+    why_unranked,
+)
+from incentive_arena import DETAILS, MIN_SEEDS, TRACKS, Ratio, Results, Standing, Tuning
 
 
 @attrs.frozen
@@ -74,6 +27,9 @@ class Board:
 
 IN_DETAIL = "details"
 BY_SCENARIO = "score in each scenario"
+INTERVALS = "95% interval in each scenario"
+BY_AXIS = "score along each axis"
+OWN_TOTALS = "the scenarios' own totals, as means for a run"
 DETAIL_FIELDS = {
     "worst-tenth": ("worst_tenth",),
     "refusals": ("refusals",),
@@ -96,6 +52,22 @@ def board(results: Results, show: Collection[str] = ()) -> Board:
 
 def detail_fields(show: Collection[str]) -> list[str]:
     return [field for detail, fields in DETAIL_FIELDS.items() if detail in show for field in fields]
+
+
+def axis_values(results: Results) -> list[tuple[str, str]]:
+    """Each value that an axis takes, with those of one axis together."""
+    pairs = [pair for scenario in results.scenarios for pair in scenario.axes.items()]
+    axes = [axis for axis, _ in pairs]
+    return sorted(set(pairs), key=lambda pair: (axes.index(pair[0]), pair[1]))
+
+
+def own_totals(results: Results) -> dict[tuple[str, str], dict[str, float]]:
+    """For each scenario and total of its own, each mechanism's mean for a run."""
+    means: dict[tuple[str, str], dict[str, float]] = {}
+    for entry in results.entries:
+        for name, values in entry.own_totals.items():
+            means.setdefault((entry.scenario, name), {})[entry.mechanism] = statistics.fmean(values)
+    return means
 
 
 def tie_groups(standings: Sequence[Standing]) -> list[str]:
@@ -121,30 +93,80 @@ def tie_groups(standings: Sequence[Standing]) -> list[str]:
 
 def _tables(results: Results, track: str, show: Collection[str]) -> Iterator[Table]:
     standings = [standing for standing in results.ranking if standing.track == track]
-    failed = sorted({entry.mechanism for entry in results.failures if entry.track == track})
-    unranked = [(visible(name), visible(failure(results, name))) for name in failed]
-    if standings or unranked:
-        yield Table(track, "", standings, list(_main_columns(standings)), unranked)
+    others = [info.name for info in unranked(results) if info.track == track]
+    if not (standings or others):
+        return
+    reasons = [(visible(name), visible(why_unranked(results, name))) for name in others]
+    columns = [*_main_columns(standings), *_tuning_column(results, standings)]
+    yield Table(track, "", standings, columns, reasons)
     if standings and (fields := detail_fields(show)):
         yield Table(track, IN_DETAIL, standings, [_field(standings, name) for name in fields])
-    if standings and "scenarios" in show:
+    if standings and "axes" in show and (pairs := axis_values(results)):
         columns = [
-            _numbers(visible(scenario.name), [s.by_scenario[scenario.name] for s in standings])
-            for scenario in results.scenarios
+            _numbers(visible(f"{axis}: {value}"), [s.by_axis[axis][value] for s in standings])
+            for axis, value in pairs
         ]
-        yield Table(track, BY_SCENARIO, standings, columns)
+        yield Table(track, BY_AXIS, standings, columns)
+
+    table = Table(track, "", standings, [], partial=[n for n in others if n in results.ratios])
+    # A mechanism that cannot play every scenario has no other figures to show.
+    excused = any(entry.mechanism in table.partial for entry in results.not_applicable)
+    if table.names:
+        yield from _scenario_tables(results, table, [*show, *["scenarios"] * excused])
+
+
+def _scenario_tables(results: Results, table: Table, show: Collection[str]) -> Iterator[Table]:
+    shared, titles = short_names(results)
+    table = attrs.evolve(table, caption=f" of {shared[:-1]}" if shared else "")
+    excused = {(entry.mechanism, entry.scenario) for entry in results.not_applicable}
+
+    def column(title: str, scenario: str, cells: Mapping[str, Cell]) -> Column:
+        blanks = {n: Cell("n/a" if (n, scenario) in excused else "-") for n in table.names}
+        return Column(title, [cells.get(name, blank) for name, blank in blanks.items()])
+
+    def ratios(scenario: str) -> Iterator[tuple[str, Ratio]]:
+        return ((name, row[scenario]) for name, row in results.ratios.items() if scenario in row)
+
+    if "scenarios" in show:
+        columns = [
+            column(t, s, {n: _number(r.value) for n, r in ratios(s)}) for s, t in titles.items()
+        ]
+        yield attrs.evolve(table, subject=BY_SCENARIO, columns=columns)
+    if "intervals" in show and len(results.setup.seeds) >= MIN_SEEDS:
+        columns = [column(t, s, {n: _span(r) for n, r in ratios(s)}) for s, t in titles.items()]
+        yield attrs.evolve(table, subject=INTERVALS, columns=columns)
+    if "totals" in show and (totals := own_totals(results)):
+        columns = [
+            column(f"{visible(total)} in {titles[s]}", s, {n: _number(m) for n, m in means.items()})
+            for (s, total), means in totals.items()
+        ]
+        yield attrs.evolve(table, subject=OWN_TOTALS, columns=columns)
 
 
 def _main_columns(standings: Sequence[Standing]) -> Iterator[Column]:
     yield _field(standings, "score")
     if any(s.low is not None for s in standings):
-        spans = [Cell(f"{number(s.low)} to {number(s.high)}", s.low) for s in standings]
-        yield Column("95% interval", spans)
+        yield Column("95% interval", [_span(standing) for standing in standings])
     if any(groups := tie_groups(standings)):
         yield Column("ties", [Cell(letters) for letters in groups], numeric=False)
     yield _field(standings, "regret")
     yield _field(standings, "compensation")
     yield Column("Pareto", [Cell("yes" * s.pareto, -s.pareto) for s in standings], numeric=False)
+
+
+def _tuning_column(results: Results, standings: Sequence[Standing]) -> Iterator[Column]:
+    tunings, marks = {m.name: m.tuning for m in results.mechanisms}, _tuning_marks(results)
+    if marks:
+        found = (tunings[standing.mechanism] for standing in standings)
+        yield Column("tuning", [Cell(marks[t], t.trials) if t else Cell("none", 0) for t in found])
+
+
+def _tuning_marks(results: Results) -> dict[Tuning, str]:
+    """The trials of each tuning, with a number if they alone would not say which it is."""
+    tunings = sorted({m.tuning for m in results.mechanisms if m.tuning}, key=attrs.astuple)
+    trials = [tuning.trials for tuning in tunings]
+    alike = len(set(trials)) < len(trials)
+    return {t: f"{t.trials:,}" + f" ({i})" * alike for i, t in enumerate(tunings, start=1)}
 
 
 def _field(standings: Sequence[Standing], name: str) -> Column:
@@ -156,16 +178,50 @@ def _field(standings: Sequence[Standing], name: str) -> Column:
 
 
 def _numbers(title: str, values: Sequence[float]) -> Column:
-    return Column(title, [Cell(number(value), value) for value in values])
+    return Column(title, [_number(value) for value in values])
+
+
+def _number(value: float) -> Cell:
+    return Cell(number(value), value)
+
+
+def _span(estimate: Standing | Ratio) -> Cell:
+    return Cell(f"{number(estimate.low)} to {number(estimate.high)}", estimate.low)
 
 
 def _notes(results: Results, show: Collection[str]) -> Iterator[str]:
-    if not results.ranking:
+    if not results.ratios:
         return
-    yield "Score: (regret + price x compensation) / the regret of random choice. Lower is better."
-    yield "Regret and compensation are means for a run. Pareto: no rival is better on both."
-    if results.ranking[0].low is None:
+    yield from _score_notes(results)
+    if len(results.setup.seeds) < MIN_SEEDS:
         yield f"With fewer than {MIN_SEEDS} seeds there is no interval, and the order is untested."
     elif any(standing.tied_with for standing in results.ranking):
         yield "Ties: these seeds cannot tell apart rows that share a letter. = marks a shared rank."
+    if marks := _tuning_marks(results):
+        budgets = "; ".join(f"{mark} on {visible(tuning.on)}" for tuning, mark in marks.items())
+        yield f"Tuning: the trials spent on choosing a row's parameters. {budgets}."
+    else:
+        yield "Tuning: none is recorded for any row."
+    if results.not_applicable:
+        yield "Not applicable (n/a) is no failure, but only a row that plays everywhere is ranked."
     yield from (note for detail, note in DETAIL_NOTES.items() if detail in show)
+    if set(show) != set(DETAILS):  # whoever asks for everything is not waiting for these
+        if "axes" in show and not axis_values(results):
+            yield "These scenarios have no axes."
+        if "totals" in show and not own_totals(results):
+            yield "These scenarios have no totals of their own."
+
+
+def _score_notes(results: Results) -> Iterator[str]:
+    yield "Regret: the reward lost against always taking the best arm. Compensation: money paid."
+    ratio = "(regret + price x compensation) / the regret of random choice"
+    scenarios, floor = len(results.scenarios), results.setup.floor
+    if scenarios > 1:
+        shifted = f", with {floor:g} added to each before and taken off after" if floor else ""
+        ratio = f"the geometric mean over {scenarios:,} scenarios of {ratio} in each{shifted}"
+    yield f"Score: {ratio}. Lower is better, and 1 is no better than random choice."
+    plain = ", so the costliest scenarios lead them and their sum need not follow the rank"
+    yield (
+        f"The regret and compensation columns are plain means for a run{plain * (scenarios > 1)}. "
+        "Pareto: no rival is better on both."
+    )

@@ -23,9 +23,9 @@ def publish_command(files: tuple[Path, ...], to: Path, price: float | None) -> N
     The files must share their suite, scenarios, seeds, horizon and budget.
     """
     from arena_leaderboard.publishing import publish
-    from arena_leaderboard.wording import count, failure, visible
+    from arena_leaderboard.wording import count, unranked, visible, why_unranked
 
     board = publish(files, to, price=price)
-    for name in dict.fromkeys(entry.mechanism for entry in board.failures):
-        click.echo(visible(f"warning: {name} is not ranked: it {failure(board, name)}"), err=True)
+    for name in (info.name for info in unranked(board)):
+        click.echo(visible(f"warning: {name} is not ranked: {why_unranked(board, name)}"), err=True)
     click.echo(f"Published {count(len(board.mechanisms), 'mechanism')}: {to / 'index.html'}")

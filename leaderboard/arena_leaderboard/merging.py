@@ -57,7 +57,7 @@ def _refusal(verdict: str, what: str, ours: object, theirs: object) -> InputErro
 
 def _other_terms(a: Results, b: Results) -> Iterator[_Difference]:
     ours, theirs = a.setup, b.setup
-    for name in ("suite", "suite_version", "budget"):
+    for name in ("suite", "suite_version", "draw", "floor", "budget"):
         yield from _unequal(name.replace("_", " "), getattr(ours, name), getattr(theirs, name))
     if ours.seeds != theirs.seeds:
         yield "seeds", seeds_played(ours.seeds), seeds_played(theirs.seeds)

@@ -5,12 +5,12 @@ import shlex
 from arena_leaderboard.wording import seed_range
 from incentive_arena import MechanismInfo, Results
 
-BUILT_IN_SUITES = ("standard", "quick")
+BUILT_IN_SUITES = ("standard", "quick", "wild", "field")
 """Any other suite may be a file that the reader lacks, so its scenarios are spelt out."""
 
 
 def command(results: Results, mechanism: MechanismInfo) -> str | None:
-    """None if only a script can make the mechanism, a scenario or the seeds."""
+    """None if only a script can make the mechanism, a scenario, the seeds or the scoring."""
     setup, scenarios = results.setup, results.scenarios
     specs = [scenario.spec for scenario in scenarios if scenario.spec is not None]
     seeds = seed_range(setup.seeds)
@@ -19,8 +19,10 @@ def command(results: Results, mechanism: MechanismInfo) -> str | None:
 
     as_registered = specs == [scenario.name for scenario in scenarios]
     options: list[tuple[str, object]]
-    if setup.suite in BUILT_IN_SUITES and as_registered:
+    if str(setup.suite).partition(":")[0] in BUILT_IN_SUITES and as_registered:
         options = [("suite", setup.suite)]
+    elif setup.floor:
+        return None
     else:
         options = [("scenario", spec) for spec in specs]
     options += [
@@ -35,7 +37,9 @@ def command(results: Results, mechanism: MechanismInfo) -> str | None:
     options += [("plugin", name) for name in sorted(filter(None, names)) if name.endswith(".py")]
 
     words = [word for key, value in options if value is not None for word in (f"--{key}", value)]
+    labelled = mechanism.name != mechanism.spec and ":" not in mechanism.name
+    row = f"{mechanism.name}={mechanism.spec}" if labelled else mechanism.spec
     # Quoting stops the shell from reading a name, and `--` stops the command from doing so.
-    dashed = mechanism.spec.startswith("-")
-    words = [*words, "--", mechanism.spec] if dashed else [mechanism.spec, *words]
+    dashed = row.startswith("-")
+    words = [*words, "--", row] if dashed else [row, *words]
     return shlex.join(["arena", "compare", *map(str, words)])

@@ -12,6 +12,7 @@ TRACK_MEANINGS = {
 
 # Controls, line separators, the marks that reorder text, and what XML cannot hold.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
+_PLAIN = re.compile(r"[!-~]+")
 
 
 def visible(text: str) -> str:
@@ -52,7 +53,10 @@ def what_was_run(results: Results) -> str:
     setup, scenarios = results.setup, results.scenarios
     where = count(len(scenarios), "scenario")
     if setup.suite is not None:
-        where = f"Suite {visible(setup.suite)} v{setup.suite_version}, {where}"
+        # Quotes keep a look-alike from passing for a name that the reader knows.
+        name = setup.suite if _PLAIN.fullmatch(setup.suite) else f'"{visible(setup.suite)}"'
+        drawn = "" if setup.draw is None or "draw=" in name else f", draw {setup.draw}"
+        where = f"Suite {name} v{setup.suite_version}{drawn}, {where}"
     elif len(scenarios) <= 3:
         names = " and ".join(visible(scenario.name) for scenario in scenarios)
         where = f"Scenario{'s' * (len(scenarios) > 1)} {names}"
@@ -64,15 +68,30 @@ def what_was_run(results: Results) -> str:
     return ", ".join([*parts, f"price {setup.price:g}"]) + "."
 
 
-def failure(results: Results, mechanism: str) -> str:
-    """Where a mechanism failed and why, or nothing if it did not."""
-    failed = [entry for entry in results.failures if entry.mechanism == mechanism]
-    if not failed:
-        return ""
-    first, others = failed[0], [entry.scenario for entry in failed[1:]]
-    also = ", ".join(others) if len(others) <= 3 else count(len(others), "other scenario")
-    reason = f"failed in {first.scenario}: {first.error}"
-    return reason + (f" (and failed in {also})" if others else "")
+def why_unranked(results: Results, mechanism: str) -> str:
+    """Where a mechanism failed or is not applicable, and why; or nothing if it ran everywhere."""
+    reasons = []
+    for verb, entries in [("failed", results.failures), ("not applicable", results.not_applicable)]:
+        if own := [entry for entry in entries if entry.mechanism == mechanism]:
+            first, others = own[0], [entry.scenario for entry in own[1:]]
+            also = ", ".join(others) if len(others) <= 3 else count(len(others), "other scenario")
+            reason = f"{verb} in {first.scenario}: {first.error}"
+            reasons.append(reason + (f" (and {verb} in {also})" if others else ""))
+    return "; ".join(reasons)
+
+
+def unranked(results: Results) -> list[MechanismInfo]:
+    names = {entry.mechanism for entry in results.entries if entry.status != "ok"}
+    return sorted((m for m in results.mechanisms if m.name in names), key=lambda m: m.name)
+
+
+def short_names(results: Results) -> tuple[str, dict[str, str]]:
+    """The start that a family of scenarios shares, such as "wild:draw=0,", and the rest of each."""
+    names = [scenario.name for scenario in results.scenarios]
+    starts = [names[0][: cut.end()] for cut in re.finditer(r"[:,]", names[0])]
+    common = [start for start in starts if all(name[:-1].startswith(start) for name in names)]
+    shared = common[-1] if common and len(names) > 3 else ""
+    return visible(shared), {name: visible(name[len(shared) :]) for name in names}
 
 
 def provider(origin: Origin) -> str:

@@ -26,8 +26,9 @@ def compare(
     """Run mechanisms in the same worlds and rank them.
 
     `mechanisms` and `scenarios` take names such as "ilinucb-infogap:width=0.1", instances, or a
-    mapping from labels to either. By default, every registered mechanism plays the standard suite.
-    The other arguments are the options of `arena compare`.
+    mapping from labels to either. "LABEL=name" labels one, and a `Row` also records its tuning.
+    By default, every registered mechanism plays the standard suite. The other arguments are the
+    options of `arena compare`.
 
     Bad input raises `InputError` before anything runs. A run that fails does not raise: see
     `Results.failures`.

@@ -9,14 +9,16 @@ from typing import Any, TypeAlias, TypeVar
 
 import attrs
 
+from incentive_arena.api.rows import Row
 from incentive_arena.errors import InputError
 from incentive_arena.plan import Match, PlannedMechanism, PlannedScenario
 from incentive_arena.protocol.limits import MAX_HORIZON, MAX_SEEDS, SCORING_SEEDS, require_memory
 from incentive_arena.protocol.players import CompensationPolicy
+from incentive_arena.protocol.suites import Suite
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE, Kind
 from incentive_arena.registry.registry import Named, Registry, StrPath
-from incentive_arena.registry.specs import changed
+from incentive_arena.registry.specs import changed, differences, format_spec, parse_spec
 from incentive_arena.results.assembly import assemble
 from incentive_arena.results.document import Results, checked_price
 from incentive_arena.results.records import Setup
@@ -24,8 +26,10 @@ from incentive_arena.store.sources import SourceIndex
 from incentive_arena.workers.runner import Runner
 
 _Thing = TypeVar("_Thing")
-Choice: TypeAlias = str | _Thing | Iterable[str | _Thing] | Mapping[str, str | _Thing]
-"""One name or instance, several, or a mapping that labels them."""
+Choice: TypeAlias = (
+    str | _Thing | Row | Iterable[str | _Thing | Row] | Mapping[str, str | _Thing | Row]
+)
+"""One name, instance or row, several, or a mapping that labels them."""
 
 DEFAULT_SUITE = "standard"
 DEFAULT_SEEDS = 32
@@ -57,16 +61,14 @@ class Experiment:
         chosen = named(registry, SCENARIO, scenarios)
         if chosen and suite is not None:
             raise InputError("give a suite or scenarios, not both")
-        suite_name = suite_version = None
-        default_seeds = DEFAULT_SEEDS
+        suite_name, terms = None, Suite((), seeds=DEFAULT_SEEDS)
         if not chosen:
             found = _suite(registry, os.fspath(DEFAULT_SUITE if suite is None else suite))
-            suite_name, suite_version = found.name, found.instance.version
-            default_seeds = found.instance.seeds
-            if not (chosen := named(registry, SCENARIO, found.instance.members)):
+            suite_name, terms = found.name, found.instance
+            if not (chosen := named(registry, SCENARIO, terms.members)):
                 raise InputError(f"the suite {suite_name} has no scenario")
 
-        count = whole("seeds", default_seeds if seeds is None else seeds, 1, MAX_SEEDS)
+        count = whole("seeds", terms.seeds if seeds is None else seeds, 1, MAX_SEEDS)
         first = whole("the first seed", first_seed, 0, SCORING_SEEDS - count)
         if horizon is not None:
             horizon = whole("horizon", horizon, 1, MAX_HORIZON)
@@ -78,11 +80,13 @@ class Experiment:
             raise InputError(f"budget must be a finite number, at least 0, got {budget}")
         setup = Setup(
             suite_name,
-            suite_version,
+            None if suite_name is None else terms.version,
             tuple(range(first, first + count)),
             horizon,
             None if budget is None else float(budget),
             checked_price(price),
+            terms.draw,
+            float(terms.floor),
         )
         index = SourceIndex()
         return cls(
@@ -108,21 +112,39 @@ class Experiment:
 
 def named(registry: Registry, kind: Kind[_Thing], choice: Choice[_Thing]) -> list[Named[_Thing]]:
     """What the caller chose, each under a name of its own. A name typed twice counts once."""
-
-    def one(item: Any) -> Named[_Thing]:
-        return registry.resolve(kind, item) if isinstance(item, str) else registry.adopt(kind, item)
-
     if isinstance(choice, Mapping):
-        return [attrs.evolve(one(item), name=str(label)) for label, item in choice.items()]
-    items = (
-        list(choice) if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
-    )
+        rows = [attrs.evolve(_row(item), label=str(label)) for label, item in choice.items()]
+    else:
+        several = isinstance(choice, Iterable) and not isinstance(choice, str)
+        items: Any = choice if several else [choice]
+        unique = {item if isinstance(item, str) else id(item): item for item in list(items)}
+        rows = [_row(item) for item in unique.values()]
+    labels = [row.label for row in rows if row.label is not None]
     chosen: dict[str, Named[_Thing]] = {}
-    for item in {item if isinstance(item, str) else id(item): item for item in items}.values():
-        found = one(item)
-        name = found.name if found.name not in chosen else f"{found.name} ({len(chosen) + 1})"
-        chosen[name] = attrs.evolve(found, name=name)
+    for row in rows:
+        item: Any = row.mechanism
+        found = (
+            registry.resolve(kind, item) if isinstance(item, str) else registry.adopt(kind, item)
+        )
+        name = found.name if row.label is None else row.label
+        if row.label is None and (name in chosen or name in labels):
+            name = f"{name} ({len(chosen) + 1})"
+        if name in chosen:
+            raise InputError(f"two {kind.noun}s are labelled {name!r}")
+        chosen[name] = attrs.evolve(found, name=name, tuning=row.tuning)
     return list(chosen.values())
+
+
+def _row(item: Any) -> Row:
+    """Text may start with `LABEL=`, since no name holds an equals sign."""
+    if isinstance(item, Row):
+        return item
+    if not isinstance(item, str) or "=" not in item.partition(":")[0]:
+        return Row(item)
+    cut = item.partition(":")[0].rindex("=")
+    if not (label := item[:cut].strip()):
+        raise InputError(f"{item}: there is no label before the equals sign")
+    return Row(item[cut + 1 :].strip(), label)
 
 
 def one_mechanism(
@@ -147,8 +169,16 @@ def runner(
     return Runner(jobs=jobs, scheduler=scheduler, timeout=timeout, cache=cache, progress=progress)
 
 
-def _suite(registry: Registry, name: str) -> Named[Any]:
-    if not name.endswith(".toml"):
-        return registry.resolve(SUITE, name)
-    provider = registry.add_file(Path(name))
-    return next(entry for entry in registry.entries(SUITE) if entry.provider == provider)
+def _suite(registry: Registry, spec: str) -> Named[Suite]:
+    """Its name is the registered one only if its scenarios and its scoring are."""
+    if spec.endswith(".toml"):
+        provider = registry.add_file(Path(spec))
+        return next(entry for entry in registry.entries(SUITE) if entry.provider == provider)
+    name = parse_spec(spec)[0]
+    found, registered = registry.resolve(SUITE, spec), registry.resolve(SUITE, name).instance
+    if (found.instance.draw is None) != (registered.draw is None):
+        needs = "is not generated, so it has no draw" if registered.draw is None else "needs a draw"
+        raise InputError(f"the suite {name} {needs}")
+    changes = differences(registry.parameters(found.instance), registry.parameters(registered))
+    changes.pop("seeds", None)
+    return attrs.evolve(found, name=format_spec(name, changes))

@@ -54,7 +54,7 @@ def verify(
 
     Data files are recognised by content, among `data` and where the results say that they were.
     """
-    claimed, ranking = load_with_claims(Path(path))
+    claimed, file = load_with_claims(Path(path))
     setup = claimed.setup
     if len(setup.seeds) > MAX_SEEDS or max(setup.seeds) >= SCORING_SEEDS:
         raise InputError(f"{path}: its seeds are not ones that compare could have scored")
@@ -71,7 +71,9 @@ def verify(
     mechanisms = builder.all(MECHANISM, [m for m in claimed.mechanisms if m.name in wanted[0]])
     scenarios = builder.all(SCENARIO, [s for s in claimed.scenarios if s.name in wanted[1]])
     differences = [
-        *_ranking_differences(ranking, claimed.ranking),
+        *_ranking_differences(
+            file.ranking if file.ranking_method == 2 else claimed.ranking, claimed.ranking
+        ),
         *_setup_differences(registry, claimed),
         *builder.problems,
     ]
@@ -82,7 +84,11 @@ def verify(
             registry, scenarios=instances, horizon=setup.horizon, budget=setup.budget
         )
         matches = experiment.on_seeds(setup.seeds).matches(mechanisms)
-        for status, limit in [("ok", timeout), ("failed", timeout or _FAILED_ENTRY_SECONDS)]:
+        for status, limit in [
+            ("ok", timeout),
+            ("not-applicable", timeout),
+            ("failed", timeout or _FAILED_ENTRY_SECONDS),
+        ]:
             with runner(jobs, scheduler, limit, cache=False, progress=progress) as workers:
                 played |= workers.run([m for m in matches if statuses.get(m.names) == status])
         differences += _run_differences(claimed, assemble(setup, played, registry))

@@ -26,6 +26,20 @@ class Search:
             raise InputError(f"{self} needs finite low < high, both above 0 if log")
 
 
+@attrs.frozen
+class Tuning:
+    """The effort that went into choosing a row's parameters."""
+
+    trials: int
+    """A trial plays one setting on one set of seeds in every scenario."""
+    on: str
+    """Where, such as "wild:draw=1, 4 seeds a trial"."""
+
+    def __attrs_post_init__(self) -> None:
+        if type(self.trials) is not int or self.trials < 1 or not isinstance(self.on, str):
+            raise InputError(f"{self} needs a whole number of trials, at least 1, and a text")
+
+
 def parameter(
     default: _Value,
     help: str,

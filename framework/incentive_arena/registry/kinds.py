@@ -6,7 +6,6 @@ from typing import Any, Generic, TypeVar
 import attrs
 import click
 
-from incentive_arena.hookspecs import Format
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
 from incentive_arena.protocol.suites import Suite
 from incentive_arena.protocol.worlds import FeatureMap, Scenario
@@ -26,7 +25,7 @@ USER_MODEL = Kind[UserModel]("user model", "arena_user_models", UserModel)
 FEATURE_MAP = Kind[FeatureMap]("feature map", "arena_feature_maps", FeatureMap)
 SCENARIO = Kind[Scenario]("scenario", "arena_scenarios", Scenario)
 SUITE = Kind[Suite]("suite", "arena_suites", Suite)
-FORMAT = Kind[Format]("format", "arena_formats", Callable)
+FORMAT = Kind[Callable[..., str | bytes]]("format", "arena_formats", Callable)
 COMMAND = Kind[click.Command]("command", "arena_commands", click.Command)
 
 KINDS: tuple[Kind[Any], ...] = (

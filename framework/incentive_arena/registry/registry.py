@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import attrs
 
 from incentive_arena.errors import ArenaWarning, InputError, culprit, explain, unknown
-from incentive_arena.protocol.parameters import parameter_fields
+from incentive_arena.protocol.parameters import Tuning, parameter_fields
 from incentive_arena.registry import loading
 from incentive_arena.registry.imports import import_file
 from incentive_arena.registry.kinds import SCENARIO, SUITE, Kind, part_kind
@@ -43,6 +43,7 @@ class Named(Generic[_Thing]):
     """Text that makes it again from plugins alone; None if only a script can."""
     held: bool = False
     """Whether the caller passed the instance itself, whose class may differ from its file."""
+    tuning: Tuning | None = None
 
 
 class Registry:

@@ -21,10 +21,17 @@ _KEYS = {
     "version": int,
     "description": str,
     "seeds": int,
+    "floor": float,
     "include": list,
     "scenarios": dict,
 }
-_TYPE_NAMES = {int: "a whole number", str: "text", list: "a list", dict: "a table"}
+_TYPE_NAMES = {
+    int: "a whole number",
+    float: "a decimal such as 0.01",
+    str: "text",
+    list: "a list",
+    dict: "a table",
+}
 
 
 @attrs.frozen
@@ -56,7 +63,9 @@ def read_suite_file(path: Path) -> tuple[str, Suite, dict[str, Recipe]]:
         if not scenarios:
             raise InputError("it has no scenario; add a [scenarios.NAME] table")
         about = {
-            key: document[key] for key in ("version", "seeds", "description") if key in document
+            key: document[key]
+            for key in ("version", "seeds", "floor", "description")
+            if key in document
         }
         return document.get("name", path.stem), Suite(tuple(scenarios), **about), recipes
     except (tomllib.TOMLDecodeError, InputError) as error:

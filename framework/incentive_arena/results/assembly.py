@@ -48,7 +48,9 @@ def assemble(setup: Setup, played: Mapping[Match, MatchResult], registry: Regist
         if result.runs
     }
     mechanisms = (
-        MechanismInfo(track=_track(each), **described(each.named, each.fingerprint))
+        MechanismInfo(
+            track=_track(each), tuning=each.named.tuning, **described(each.named, each.fingerprint)
+        )
         for each in dict.fromkeys(match.mechanism for match in played)
     )
     scenarios = (
@@ -56,13 +58,14 @@ def assemble(setup: Setup, played: Mapping[Match, MatchResult], registry: Regist
             notes=tuple(scenario.named.instance.notes()),
             checkpoints=tuple(checkpoints(scenario.named.instance.horizon).tolist()),
             random_regret=baselines.get(scenario, ()),
+            axes={str(k): str(v) for k, v in scenario.named.instance.axes().items()},
             **described(scenario.named, scenario.fingerprint),
         )
         for scenario in dict.fromkeys(match.scenario for match in played)
     )
     flat = {scenario for scenario, baseline in baselines.items() if max(baseline) < _LEAST_BASELINE}
     entries = (
-        _entry(m, MatchResult(error=_FLAT) if m.scenario in flat else result)
+        _entry(m, MatchResult(error=_FLAT) if m.scenario in flat and result.runs else result)
         for m, result in played.items()
     )
     return Results(setup, tuple(mechanisms), tuple(scenarios), tuple(entries))
@@ -89,6 +92,8 @@ def _origin(named: Named[Any], fingerprint: Fingerprint) -> Origin:
 def _entry(match: Match, result: MatchResult) -> Entry:
     mechanism, scenario = match.names
     track, seeds = _track(match.mechanism), tuple(match.seeds)
+    if result.not_applicable:
+        return Entry(mechanism, scenario, track, "not-applicable", result.not_applicable, seeds)
     if result.error:
         return Entry(mechanism, scenario, track, "failed", without_paths(result.error)[:500], seeds)
     totals = dict(zip(TOTALS, np.array([run.totals for run in result.runs]).T, strict=True))
@@ -96,6 +101,7 @@ def _entry(match: Match, result: MatchResult) -> Entry:
         totals[count] = totals[count].astype(np.int64)
     per_seed: dict[str, Any] = {name: tuple(totals[name].tolist()) for name in PER_SEED}
     curves = np.array([run.curves for run in result.runs])
+    own = sorted({name for run in result.runs for name in run.own_totals})
     return Entry(
         mechanism,
         scenario,
@@ -106,6 +112,9 @@ def _entry(match: Match, result: MatchResult) -> Entry:
         **per_seed,
         regret_curve=_curve(curves[:, 0]),
         compensation_curve=_curve(curves[:, 1]),
+        own_totals={
+            name: tuple(float(run.own_totals.get(name, 0)) for run in result.runs) for name in own
+        },
     )
 
 

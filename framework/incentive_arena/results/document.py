@@ -2,9 +2,9 @@
 
 import functools
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 
@@ -12,19 +12,33 @@ from incentive_arena.errors import InputError, unknown
 from incentive_arena.files import read_text, write_atomically
 from incentive_arena.registry.kinds import FORMAT
 from incentive_arena.registry.registry import Registry, StrPath
-from incentive_arena.results.ranking import standings
-from incentive_arena.results.reading import FORMAT_VERSION, structured
+from incentive_arena.results.ranking import scenario_ratios, standings
+from incentive_arena.results.reading import FORMAT_VERSION, ResultsFile, read_results
 from incentive_arena.results.records import (
     PER_SEED,
     Entry,
     MechanismInfo,
+    Ratio,
     ScenarioInfo,
     Setup,
     Standing,
 )
+from incentive_arena.results.statistics import METHOD
 
-DETAILS = ("scenarios", "worst-tenth", "refusals", "overpayment", "growth")
+DETAILS = (
+    "scenarios",
+    "intervals",
+    "axes",
+    "totals",
+    "worst-tenth",
+    "refusals",
+    "overpayment",
+    "growth",
+)
 """What a table shows only on request."""
+
+Format: TypeAlias = Callable[["Results", Collection[str]], str | bytes]
+"""Renders results, with the details asked for by `--show`, as text or as a figure's bytes."""
 
 
 @attrs.frozen(repr=False)
@@ -39,27 +53,47 @@ class Results:
     @functools.cached_property
     def ranking(self) -> tuple[Standing, ...]:
         """Always computed from the entries, never taken from a file."""
-        return standings(self.entries, self.scenarios, self.setup.price)
+        return standings(self.entries, self.scenarios, self.setup, self.ratios)
+
+    @functools.cached_property
+    def ratios(self) -> dict[str, dict[str, Ratio]]:
+        """By mechanism and scenario, for every entry that ran, ranked or not."""
+        return scenario_ratios(self.entries, self.scenarios, self.setup.price)
 
     @property
     def failures(self) -> tuple[Entry, ...]:
-        return tuple(entry for entry in self.entries if entry.status != "ok")
+        return tuple(entry for entry in self.entries if entry.status == "failed")
+
+    @property
+    def not_applicable(self) -> tuple[Entry, ...]:
+        """The entries whose mechanism cannot play their scenario, which is no failure."""
+        return tuple(entry for entry in self.entries if entry.status == "not-applicable")
 
     def at_price(self, price: float) -> "Results":
         """The same runs, scored with another price of compensation."""
         return attrs.evolve(self, setup=attrs.evolve(self.setup, price=checked_price(price)))
 
     def to_records(self) -> list[dict[str, Any]]:
-        """One dict for each finished run, ready for `pandas.DataFrame`."""
-        return [
-            {"mechanism": entry.mechanism, "scenario": entry.scenario, "track": entry.track}
-            | {"seed": seed}
-            | {name: getattr(entry, name)[i] for name in PER_SEED}
-            | {"cost": entry.regret[i] + self.setup.price * entry.compensation[i]}
-            for entry in self.entries
-            if entry.status == "ok"
-            for i, seed in enumerate(entry.seeds)
-        ]
+        """One dict for each finished run, ready for `pandas.DataFrame`.
+
+        Parameters are under `mechanism.NAME` and `scenario.NAME`, and axes under `axis.NAME`.
+        """
+        mechanisms = {m.name: _prefixed("mechanism", m.parameters) for m in self.mechanisms}
+        scenarios = {
+            s.name: _prefixed("scenario", s.parameters) | _prefixed("axis", s.axes)
+            for s in self.scenarios
+        }
+        records = []
+        for entry in (entry for entry in self.entries if entry.status == "ok"):
+            names = {"mechanism": entry.mechanism, "scenario": entry.scenario, "track": entry.track}
+            columns = {"seed": entry.seeds} | {name: getattr(entry, name) for name in PER_SEED}
+            columns["cost"] = entry.costs(self.setup.price).tolist()
+            for name, values in entry.own_totals.items():
+                columns[f"total.{name}" if name in names | columns else name] = values
+            about = mechanisms[entry.mechanism] | scenarios[entry.scenario]
+            for run in zip(*columns.values(), strict=True):
+                records.append(names | dict(zip(columns, run, strict=True)) | about)
+        return records
 
     def to_json(self) -> str:
         """The results file, with one line for each row so that it stays small and diffs well."""
@@ -70,6 +104,7 @@ class Results:
             "results": self.entries,
         }
         parts = [f'"format_version": {FORMAT_VERSION}', f'"setup": {_line(self.setup)}']
+        parts.append(f'"ranking_method": {METHOD}')
         for key, rows in lists.items():
             parts.append(f'"{key}": [\n' + ",\n".join(map(_line, rows)) + "\n]")
         return "{\n" + ",\n".join(parts) + "\n}\n"
@@ -96,14 +131,14 @@ class Results:
         return str(self.render("html"))
 
 
-def load_with_claims(path: Path) -> tuple[Results, tuple[Standing, ...]]:
-    """A file's results, and the ranking that it claims for them."""
+def load_with_claims(path: Path) -> tuple[Results, ResultsFile]:
+    """A file's results, and the file itself, with the ranking that it claims for them."""
     text = read_text(path)
     try:
-        file = structured(text)
+        file = read_results(text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return Results(file.setup, file.mechanisms, file.scenarios, file.results), file.ranking
+    return Results(file.setup, file.mechanisms, file.scenarios, file.results), file
 
 
 def checked_details(asked: Collection[str]) -> tuple[str, ...]:
@@ -116,6 +151,10 @@ def checked_price(price: float) -> float:
     if not 0 <= price <= 1e12:
         raise InputError(f"price must be from 0 to 1e12, got {price}")
     return float(price)
+
+
+def _prefixed(prefix: str, values: dict[str, Any]) -> dict[str, Any]:
+    return {f"{prefix}.{name}": value for name, value in values.items()}
 
 
 def _line(row: Any) -> str:

@@ -1,39 +1,64 @@
 """Turns entries into standings, one track at a time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from incentive_arena.results import statistics
-from incentive_arena.results.records import TRACKS, Entry, ScenarioInfo, Standing
+from incentive_arena.results.records import TRACKS, Entry, Ratio, ScenarioInfo, Setup, Standing
 from incentive_arena.toolkit.arrays import Floats
+
+Ratios = Mapping[str, Mapping[str, Ratio]]
+
+
+def scenario_ratios(
+    entries: Sequence[Entry], scenarios: Sequence[ScenarioInfo], price: float
+) -> dict[str, dict[str, Ratio]]:
+    baselines = {scenario.name: scenario.random_regret for scenario in scenarios}
+    rows: dict[str, list[Entry]] = {}
+    for entry in sorted(entries, key=lambda entry: entry.scenario):
+        if entry.status == "ok":
+            rows.setdefault(entry.mechanism, []).append(entry)
+
+    def ratios(row: list[Entry]) -> dict[str, Ratio]:
+        cost = np.array([entry.costs(price) for entry in row])
+        baseline = np.array([baselines[entry.scenario] for entry in row])
+        values = statistics.ratios(cost, baseline).tolist()
+        spans = statistics.ratio_intervals(cost, baseline) or [(None, None)] * len(row)
+        return {e.scenario: Ratio(v, *span) for e, v, span in zip(row, values, spans, strict=True)}
+
+    return {mechanism: ratios(row) for mechanism, row in rows.items()}
 
 
 def standings(
-    entries: Sequence[Entry], scenarios: Sequence[ScenarioInfo], price: float
+    entries: Sequence[Entry], scenarios: Sequence[ScenarioInfo], setup: Setup, ratios: Ratios
 ) -> tuple[Standing, ...]:
-    """Best first within each track. A mechanism that failed anywhere is left out."""
+    """Best first within each track. A mechanism that did not run everywhere is left out."""
     found = {(entry.mechanism, entry.scenario): entry for entry in entries}
     # Sorted, so that not even rounding depends on the order in which things were named.
     scenarios = sorted(scenarios, key=lambda scenario: scenario.name)
     rows = [[found[name, s.name] for s in scenarios] for name in sorted({m for m, _ in found})]
     complete = [row for row in rows if all(entry.status == "ok" for entry in row)]
     by_track = ([row for row in complete if row[0].track == track] for track in TRACKS)
-    return tuple(s for rivals in by_track if rivals for s in _track(rivals, scenarios, price))
+    return tuple(
+        s for rivals in by_track if rivals for s in _track(rivals, scenarios, setup, ratios)
+    )
 
 
-def _track(rows: list[list[Entry]], scenarios: list[ScenarioInfo], price: float) -> list[Standing]:
+def _track(
+    rows: list[list[Entry]], scenarios: list[ScenarioInfo], setup: Setup, ratios: Ratios
+) -> list[Standing]:
     def totals(name: str) -> Floats:
         return np.array([[getattr(entry, name) for entry in row] for row in rows], dtype=float)
 
     baseline = np.array([scenario.random_regret for scenario in scenarios])
     regrets, payments = totals("regret"), totals("compensation")
-    costs = regrets + price * payments
-    scores = [statistics.score(cost, baseline) for cost in costs]
+    costs = np.array([[entry.costs(setup.price) for entry in row] for row in rows])
+    scores = [statistics.score(cost, baseline, setup.floor) for cost in costs]
     seeds = baseline.shape[1]
     if seeds >= statistics.MIN_SEEDS:
-        different = statistics.distinguishable(costs, baseline)
+        different = statistics.distinguishable(costs, baseline, setup.floor)
     else:
         different = ~np.isclose(scores, np.array(scores)[:, None], rtol=1e-9, atol=0)
     points = np.column_stack([regrets.mean(axis=(1, 2)), payments.mean(axis=(1, 2))])
@@ -45,10 +70,10 @@ def _track(rows: list[list[Entry]], scenarios: list[ScenarioInfo], price: float)
         if different[leader, i]:
             leader, rank = i, place
         row, cost = rows[i], costs[i]
-        low, high = statistics.interval(cost, baseline) or (None, None)
+        low, high = statistics.interval(cost, baseline, setup.floor) or (None, None)
         worst = np.sort(cost, axis=1)[:, -math.ceil(seeds / 10) :]
         dominated = (points <= points[i]).all(axis=1) & (points < points[i]).any(axis=1)
-        ratios = statistics.ratios(cost, baseline).tolist()
+        own = ratios[row[0].mechanism]
         table.append(
             Standing(
                 mechanism=row[0].mechanism,
@@ -63,15 +88,34 @@ def _track(rows: list[list[Entry]], scenarios: list[ScenarioInfo], price: float)
                 tied_with=tuple(
                     rows[j][0].mechanism for j in order if j != i and not different[i, j]
                 ),
-                worst_tenth=statistics.score(worst, baseline),
+                worst_tenth=statistics.score(worst, baseline, setup.floor),
                 refusals=float(refusals[i].mean()),
                 overpayment=float(overpayments[i].mean()),
                 regret_growth=_growth(scenarios, [e.regret_curve.mean for e in row]),
                 compensation_growth=_growth(scenarios, [e.compensation_curve.mean for e in row]),
-                by_scenario={s.name: ratio for s, ratio in zip(scenarios, ratios, strict=True)},
+                by_scenario={name: ratio.value for name, ratio in own.items()},
+                scenario_intervals={
+                    name: (ratio.low, ratio.high)
+                    for name, ratio in own.items()
+                    if ratio.low is not None and ratio.high is not None
+                },
+                by_axis=_by_axis(scenarios, own, setup.floor),
             )
         )
     return table
+
+
+def _by_axis(
+    scenarios: list[ScenarioInfo], ratios: Mapping[str, Ratio], floor: float
+) -> dict[str, dict[str, float]]:
+    groups: dict[str, dict[str, list[float]]] = {}
+    for scenario in scenarios:
+        for axis, value in scenario.axes.items():
+            groups.setdefault(axis, {}).setdefault(value, []).append(ratios[scenario.name].value)
+    return {
+        axis: {v: float(statistics.combined(np.array(each), floor)) for v, each in values.items()}
+        for axis, values in groups.items()
+    }
 
 
 def _growth(scenarios: list[ScenarioInfo], curves: list[tuple[float, ...]]) -> float | None:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 
@@ -18,44 +18,62 @@ from incentive_arena.results.records import (
     Standing,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_Shape = TypeVar("_Shape")
 
 
 @attrs.frozen
 class ResultsFile:
     setup: Setup
+    ranking_method: int
+    """How the intervals and ties of `ranking` were computed."""
     ranking: tuple[Standing, ...]
     mechanisms: tuple[MechanismInfo, ...]
     scenarios: tuple[ScenarioInfo, ...]
     results: tuple[Entry, ...]
 
 
-def structured(text: str) -> ResultsFile:
-    import cattrs
+def read_results(text: str) -> ResultsFile:
+    document = versioned(text, "results", FORMAT_VERSION)
+    if document["format_version"] == 1:
+        # All else that version 2 adds has a default which means what version 1 meant.
+        document["ranking_method"] = 1
+    file = structured(document, ResultsFile, "results")
+    _require_consistent(file)
+    return file
 
+
+def versioned(text: str, noun: str, newest: int) -> dict[str, Any]:
+    """A JSON document whose `format_version` this release can read."""
     try:
-        document = json.loads(text)
+        document: dict[str, Any] = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"not a results file: invalid JSON ({error})") from None
+        raise InputError(f"not a {noun} file: invalid JSON ({error})") from None
     version = document.get("format_version") if isinstance(document, dict) else None
     if type(version) is not int or version < 1:
-        raise InputError("not a results file: it has no format_version")
-    if version > FORMAT_VERSION:
+        raise InputError(f"not a {noun} file: it has no format_version")
+    if version > newest:
         raise InputError(
-            f"format_version {version} is newer than the {FORMAT_VERSION} that this release reads; "
+            f"format_version {version} is newer than the {newest} that this release reads; "
             "upgrade incentive-arena"
         )
+    return document
+
+
+def structured(
+    document: dict[str, Any], shape: type[_Shape], noun: str, *, forbid_extra_keys: bool = False
+) -> _Shape:
+    import cattrs
+
     # cattrs would coerce "3" to 3 and 3 to "3". Here a wrong type is a malformed file.
-    converter = cattrs.Converter()
+    converter = cattrs.Converter(forbid_extra_keys=forbid_extra_keys)
     for kind in (str, int, float, bool):
         converter.register_structure_hook(kind, _exactly)
     converter.register_structure_hook_func(lambda kind: kind == Plain, _exactly)
     try:
-        file = converter.structure(document, ResultsFile)
+        return converter.structure(document, shape)
     except cattrs.BaseValidationError as error:
-        raise InputError(f"malformed results: {cattrs.transform_error(error)[0]}") from None
-    _require_consistent(file)
-    return file
+        raise InputError(f"malformed {noun}: {cattrs.transform_error(error)[0]}") from None
 
 
 def _exactly(value: Any, kind: Any) -> Any:
@@ -78,7 +96,9 @@ def _require_consistent(file: ResultsFile) -> None:
     _require(len(scenarios) == len(file.scenarios), "two scenarios share a name")
     _require(len(set(setup.seeds)) == len(setup.seeds), "a seed is repeated")
     _require(
-        _sane((setup.price, setup.budget or 0, *setup.seeds)), "a number in setup is out of range"
+        _sane((setup.price, setup.budget or 0, setup.draw or 0, *setup.seeds))
+        and 0 <= setup.floor <= 1,
+        "a number in setup is out of range",
     )
     for scenario in file.scenarios:
         marks = list(scenario.checkpoints)
@@ -102,6 +122,9 @@ def _require_consistent(file: ResultsFile) -> None:
         for name, values in (totals | {"random_regret": scenario.random_regret}).items():
             whole = len(values) == len(setup.seeds) and _sane(values)
             _require(whole, f"{name} of {where} needs one number, at least 0, for each seed")
+        for name, values in entry.own_totals.items():
+            whole = len(values) == len(setup.seeds) and _sane(map(abs, values))
+            _require(whole, f"{name} of {where} needs one number for each seed")
         for curve in (entry.regret_curve, entry.compensation_curve):
             for values in (curve.mean, curve.low, curve.high):
                 whole = len(values) == len(scenario.checkpoints) and _sane(values)

@@ -3,8 +3,11 @@
 from typing import Literal
 
 import attrs
+import numpy as np
 
+from incentive_arena.protocol.parameters import Tuning
 from incentive_arena.registry.specs import Plain
+from incentive_arena.toolkit.arrays import Floats
 
 Track = Literal["gap", "no-gap"]
 TRACKS: tuple[Track, ...] = ("gap", "no-gap")
@@ -21,6 +24,10 @@ class Setup:
     """The number of rounds that replaced each scenario's own, if any did."""
     budget: float | None
     price: float
+    draw: int | None = None
+    """Which of a generated suite's draws was played."""
+    floor: float = 0.0
+    """The suite's soft floor under each scenario's ratio."""
 
 
 @attrs.frozen
@@ -46,6 +53,8 @@ class MechanismInfo:
     description: str
     parameters: dict[str, Plain]
     origin: Origin
+    tuning: Tuning | None = None
+    """None if no tuning is recorded."""
 
 
 @attrs.frozen
@@ -60,6 +69,8 @@ class ScenarioInfo:
     """Rounds played at each point of a curve. The last is the horizon."""
     random_regret: tuple[float, ...]
     """For each seed, the expected regret of choosing uniformly. Empty if nothing ran."""
+    axes: dict[str, str] = attrs.Factory(dict)
+    """Where it lies among the suite's scenarios, such as {"noise": "loud"}."""
 
 
 @attrs.frozen
@@ -73,13 +84,14 @@ class Curve:
 
 @attrs.frozen
 class Entry:
-    """One mechanism in one scenario: totals, one for each seed. They are empty if it failed."""
+    """One mechanism in one scenario: totals, one for each seed. Empty if it did not run."""
 
     mechanism: str
     scenario: str
     track: Track
-    status: Literal["ok", "failed"]
+    status: Literal["ok", "failed", "not-applicable"]
     error: str | None
+    """Why it failed, or is not applicable."""
     seeds: tuple[int, ...]
     regret: tuple[float, ...] = ()
     compensation: tuple[float, ...] = ()
@@ -88,9 +100,25 @@ class Entry:
     refusals: tuple[int, ...] = ()
     regret_curve: Curve = Curve()
     compensation_curve: Curve = Curve()
+    own_totals: dict[str, tuple[float, ...]] = attrs.field(factory=dict, hash=False)
+    """What the scenario counts for itself, by name."""
+
+    def costs(self, price: float) -> Floats:
+        """For each seed, regret + price x compensation."""
+        return np.asarray(self.regret, dtype=float) + price * np.asarray(self.compensation)
 
 
 PER_SEED = ("regret", "compensation", "overpayment", "paid_rounds", "refusals")
+
+
+@attrs.frozen
+class Ratio:
+    """Mean cost over the mean regret of choosing at random, in one scenario."""
+
+    value: float
+    low: float | None
+    high: float | None
+    """Its 95% interval; None with too few seeds."""
 
 
 @attrs.frozen
@@ -118,3 +146,7 @@ class Standing:
     """The exponent of the mean curve late in the run: 1 is linear. None if the curve is zero."""
     by_scenario: dict[str, float]
     """Mean cost over the mean regret of choosing at random."""
+    scenario_intervals: dict[str, tuple[float, float]] = attrs.Factory(dict)
+    """The 95% interval of each of those. Empty with too few seeds."""
+    by_axis: dict[str, dict[str, float]] = attrs.Factory(dict)
+    """For each axis and each of its values, the score over the scenarios that have that value."""

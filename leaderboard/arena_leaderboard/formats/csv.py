@@ -2,28 +2,50 @@
 
 import csv
 import io
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
-from arena_leaderboard.board import detail_fields
-from arena_leaderboard.wording import failure, provider, visible
+from arena_leaderboard.board import axis_values, detail_fields, own_totals
+from arena_leaderboard.wording import provider, unranked, visible, why_unranked
 from incentive_arena import Results
 
 _FIELDS = ("score", "low", "high", "regret", "compensation", "pareto", "tied_with")
+_RATIO_COLUMNS = [
+    ("scenarios", "scenario", "value"),
+    ("intervals", "low", "low"),
+    ("intervals", "high", "high"),
+]
 
 
 def render(results: Results, show: Collection[str] = ()) -> str:
-    fields = [*_FIELDS, *detail_fields(show)]
-    scenarios = [s.name for s in results.scenarios if "scenarios" in show]
     ranked = {standing.mechanism: standing for standing in results.ranking}
     infos = {info.name: info for info in results.mechanisms}
-    titles = ["track", "rank", "mechanism", *fields, *(f"scenario:{name}" for name in scenarios)]
-    rows: list[list[object]] = [[*titles, "status", "error", "from"]]
-    for name in [*ranked, *sorted(infos.keys() - ranked.keys())]:
-        standing, info = ranked.get(name), infos[name]
-        rank, *figures = (getattr(standing, field, None) for field in ["rank", *fields])
-        figures += [standing and standing.by_scenario[scenario] for scenario in scenarios]
-        outcome = ["ok" if standing else "failed", failure(results, name), provider(info.origin)]
-        rows.append([info.track, rank, name, *figures, *outcome])
+    names = [*ranked, *(info.name for info in unranked(results))]
+
+    def field(name: str) -> dict[str, object]:
+        return {mechanism: getattr(standing, name) for mechanism, standing in ranked.items()}
+
+    # Each column maps a mechanism to its value, and lacks those that have none.
+    columns: dict[str, Mapping[str, object]] = {
+        "track": {name: infos[name].track for name in names}
+    }
+    columns |= {"rank": field("rank"), "mechanism": {name: name for name in names}}
+    columns |= {name: field(name) for name in [*_FIELDS, *detail_fields(show)]}
+    for detail, prefix, part in _RATIO_COLUMNS:
+        for s in (scenario.name for scenario in results.scenarios if detail in show):
+            played = {name: row[s] for name, row in results.ratios.items() if s in row}
+            columns[f"{prefix}:{s}"] = {name: getattr(r, part) for name, r in played.items()}
+    for axis, value in axis_values(results) if "axes" in show else ():
+        columns[f"axis:{axis}={value}"] = {n: s.by_axis[axis][value] for n, s in ranked.items()}
+    for (s, total), means in own_totals(results).items() if "totals" in show else ():
+        columns[f"total:{total} in {s}"] = means
+    worst = {e.mechanism: e.status for e in (*results.not_applicable, *results.failures)}
+    columns["status"] = {name: worst.get(name, "ok") for name in names}
+    columns["error"] = {name: why_unranked(results, name) for name in names}
+    columns["from"] = {name: provider(infos[name].origin) for name in names}
+    columns["tuning_trials"] = {n: m.tuning.trials if m.tuning else 0 for n, m in infos.items()}
+    columns["tuned_on"] = {n: m.tuning.on for n, m in infos.items() if m.tuning}
+
+    rows = [list(columns), *([column.get(name) for column in columns.values()] for name in names)]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return text.getvalue()

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from html import escape
 
-from arena_leaderboard.board import Table, board
+from arena_leaderboard.board import board
+from arena_leaderboard.tables import Table
 from incentive_arena import Results
 
 
@@ -13,7 +14,7 @@ def render(results: Results, show: Collection[str] = ()) -> str:
         # The classes keep a notebook from reading a name's $...$ as mathematics.
         '<div class="incentive-arena tex2jax_ignore mathjax_ignore">',
         f"<p>{escape(sheet.summary)}</p>",
-        *map(_table, sheet.tables),
+        *(_table(part) for table in sheet.tables for part in table.in_pages()),
         f"<p><small>{'<br>'.join(map(escape, sheet.notes))}</small></p>",
         "</div>",
     ]
@@ -32,7 +33,7 @@ def _table(table: Table) -> str:
     wide = f'<td colspan="{len(table.columns)}" style="text-align:left;padding:.2em .6em">'
     lines = [
         '<table style="margin-bottom:1em">',
-        f'<caption style="caption-side:top;text-align:left"><b>{table.title}</b></caption>',
+        f'<caption style="caption-side:top;text-align:left"><b>{escape(table.title)}</b></caption>',
         f"<thead><tr>{cells('th', titles)}</tr></thead>",
         "<tbody>",
         *(f"<tr>{cells('td', row)}</tr>" for row in rows),

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from tabulate import simple_separated_format, tabulate
 from wcwidth import wrap
 
-from arena_leaderboard.board import DETAIL_NOTES, IN_DETAIL, Column, Table, board
+from arena_leaderboard.board import DETAIL_NOTES, IN_DETAIL, board
+from arena_leaderboard.tables import Column, Table, broken
 from incentive_arena import Results
 
 _SPECIALS = {character: f"\\{character}" for character in "#$%&_{}"} | {
@@ -34,6 +35,7 @@ _FOREIGN = r"""% \arenatext{text}{code points} sets the text, or its code points
 
 # In characters of the table's type: what a 6.5 inch line holds, and where texts wrap.
 _LINE, _NAME, _TITLE, _REASON = 108, 34, 13, 44
+_PAGE_LINES = 44  # of a float, with room for its caption
 
 
 def escape(text: str) -> str:
@@ -56,17 +58,26 @@ def render(results: Results, show: Collection[str] = ()) -> str:
         due = [n for n in notes if n not in DETAIL_NOTES.values() or table.subject == IN_DETAIL]
         notes = [note for note in notes if note not in due]
         caption = [f"{table.title}.", sheet.summary, *due]
-        lines = [
-            r"\begin{table}[htbp]",
-            rf"\caption{{{' '.join(map(escape, caption))}}}",
-            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\medskip",
-            "\n\\par\\medskip\n".join(map(_tabular, parts)),
-            r"\end{table}",
-        ]
-        blocks.append("\n".join(lines))
+        # A float cannot run over a page, so a table of many scenarios becomes several.
+        height = 4 + sum(len(broken(name, _NAME, _NAME)) for name in table.names)
+        step = max(1, _PAGE_LINES // height)
+        for start in range(0, len(parts), step):
+            words = [f"{table.title}, continued."] if start else caption
+            blocks.append(_float(words, parts[start : start + step]))
     body = "\n\n".join(blocks)
     preface = [r"% Needs \usepackage{booktabs}."] + [_FOREIGN] * (not body.isascii())
     return "\n".join([*preface, body]) + "\n"
+
+
+def _float(caption: list[str], parts: list[Table]) -> str:
+    lines = [
+        r"\begin{table}[htbp]",
+        rf"\caption{{{' '.join(map(escape, caption))}}}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\medskip",
+        "\n\\par\\medskip\n".join(map(_tabular, parts)),
+        r"\end{table}",
+    ]
+    return "\n".join(lines)
 
 
 def _tabular(table: Table) -> str:
@@ -87,7 +98,7 @@ def _tabular(table: Table) -> str:
 
 
 def _name(name: str) -> str:
-    lines = wrap(name, _NAME)
+    lines = broken(name, _NAME, _NAME)
     if name.isascii():
         return _stacked(lines, "t", "l")
     # Only TeX knows whether it will need room for code points, so it may break these lines too.
@@ -104,7 +115,7 @@ def _stacked(lines: list[str], anchor: str, side: str) -> str:
 
 
 def _title_lines(title: str) -> list[str]:
-    return wrap(title, _TITLE) or [""]
+    return broken(title, _TITLE, 2 * _TITLE)
 
 
 def _column_width(column: Column) -> int:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 
 from tabulate import tabulate
 
-from arena_leaderboard.board import Table, board
+from arena_leaderboard.board import board
+from arena_leaderboard.tables import Table
 from arena_leaderboard.wording import provider, settings, visible
 from incentive_arena import Results
 
@@ -22,9 +23,9 @@ def render(results: Results, show: Collection[str] = ()) -> str:
     sheet = board(results, show)
     blocks = [escape(sheet.summary)]
     for table in sheet.tables:
-        blocks += [f"### {table.title}", _table(table)]
+        blocks += [f"### {escape(table.title)}", *map(_table, table.in_pages())]
     if sheet.notes:
-        blocks.append("\n".join(f"- {note}" for note in sheet.notes))
+        blocks.append("\n".join(f"- {escape(note)}" for note in sheet.notes))
     return "\n\n".join(blocks) + "\n"
 
 

@@ -5,14 +5,15 @@ from collections.abc import Collection, Iterator
 from tabulate import tabulate
 from wcwidth import width, wrap
 
-from arena_leaderboard.board import Column, Table, board
+from arena_leaderboard.board import board
+from arena_leaderboard.tables import Column, Table, broken
 from incentive_arena import Results
 
 WIDTH = 100
 _GAP = 2
 _RANK = len("rank") + _GAP
 _LEAST_NAME = len("mechanism")
-_LONGEST_TITLE = 18
+_TITLE, _LONGEST_TITLE = 14, 28
 
 
 def render(results: Results, show: Collection[str] = ()) -> str:
@@ -23,7 +24,7 @@ def render(results: Results, show: Collection[str] = ()) -> str:
         # The ranking stays in one piece if it can, even if the longer names must make way.
         kept = max(_LEAST_NAME, min(names, 36)) if table.subject else _LEAST_NAME
         parts = table.split(WIDTH - _RANK - kept, _column_width)
-        blocks.append([table.title, *_lines(parts[0])])
+        blocks.append([*wrap(table.title, WIDTH), *_lines(parts[0])])
         blocks += [list(_lines(part)) for part in parts[1:]]
         for name, reason in table.unranked:
             blocks[-1] += _beside_rank("-", f"{name}  {reason}")
@@ -57,7 +58,7 @@ def _beside_rank(rank: str, text: str) -> list[str]:
 
 
 def _title_lines(title: str) -> list[str]:
-    return wrap(title, _LONGEST_TITLE, break_on_hyphens=False) or [""]
+    return broken(title, _TITLE, _LONGEST_TITLE)
 
 
 def _column_width(column: Column) -> int:
