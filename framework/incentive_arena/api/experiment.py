@@ -93,6 +93,16 @@ class Experiment:
             registry, index, setup, [PlannedScenario.of(each, first, index) for each in chosen]
         )
 
+    @property
+    def terms(self) -> str:
+        """What is played, in a few words, as a tuning record gives it."""
+        setup = self.setup
+        where = setup.suite or " and ".join(each.named.name for each in self.scenarios)
+        rules = {"horizon": setup.horizon, "budget": setup.budget}
+        rules["price"] = None if setup.price == 1 else setup.price
+        said = (f"{key} {value:g}" for key, value in rules.items() if value is not None)
+        return ", ".join([where, f"seeds {len(setup.seeds)}", *said])
+
     def on_seeds(self, seeds: Iterable[int]) -> "Experiment":
         return attrs.evolve(self, setup=attrs.evolve(self.setup, seeds=tuple(seeds)))
 

@@ -14,9 +14,10 @@ import attrs
 import numpy as np
 
 from incentive_arena.api.experiment import Choice, Experiment, runner, whole
+from incentive_arena.api.rows import Row
 from incentive_arena.errors import InputError, RunError
 from incentive_arena.protocol.limits import SCORING_SEEDS
-from incentive_arena.protocol.parameters import Search, parameter_fields
+from incentive_arena.protocol.parameters import Search, Tuning, parameter_fields
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.kinds import MECHANISM
 from incentive_arena.registry.registry import Plugins, Registry, StrPath
@@ -44,6 +45,12 @@ class Tuned:
     settings_tried: int
     runs: int
     """The runs spent on choosing."""
+    tuning: Tuning
+
+    @property
+    def row(self) -> Row:
+        """For `compare` or `save_rows`, so that the results record this tuning."""
+        return Row(self.mechanism, tuning=self.tuning)
 
 
 def tune(
@@ -71,7 +78,7 @@ def tune(
     """
     registry = Registry.load(plugins)
     space = _Space.of(registry, mechanism)
-    whole("trials", trials, 24, 100_000)
+    trials = whole("trials", trials, 24, 100_000)
     with runner(jobs, scheduler, timeout, cache, progress) as workers:
         experiment = Experiment.of(
             registry,
@@ -90,7 +97,8 @@ def tune(
         for key, share in zip(space.ranges, points[winner], strict=True):
             if not _EDGE < share < 1 - _EDGE:
                 log(f"note: {key} ended at the edge of its range, so a wider one may do better")
-        return Tuned(winner, judge.play([winner], _REPORT_TRIALS), len(points), spent)
+        report = judge.play([winner], _REPORT_TRIALS)
+        return Tuned(winner, report, len(points), spent, Tuning(trials, experiment.terms))
 
 
 def _search(space: "_Space", judge: "_Judge", trials: int) -> tuple[dict[str, Floats], list[str]]:
@@ -219,13 +227,8 @@ class _Judge:
 
     def _score(self, label: str, played: list[Results]) -> float:
         price = self._experiment.setup.price
-        costs = [
-            [
-                np.add(e.regret, np.multiply(price, e.compensation))
-                for e in r.entries
-                if e.mechanism == label
-            ]
-            for r in played
-        ]
+        costs = [[e.costs(price) for e in r.entries if e.mechanism == label] for r in played]
         baselines = [[scenario.random_regret for scenario in r.scenarios] for r in played]
-        return statistics.score(np.hstack(costs), np.hstack(baselines))
+        return statistics.score(
+            np.hstack(costs), np.hstack(baselines), self._experiment.setup.floor
+        )

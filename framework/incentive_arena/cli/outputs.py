@@ -88,6 +88,7 @@ _NO_JSON_DATA = rb'(?!\s*(\{\s*"|\[\s*[^\]\s]))'
 RESULTS_FILE = OutputFile(
     "a results file", {".json": _RESULTS + b"|" + _NO_JSON_DATA, "*": _RESULTS}
 )
+ROWS_FILE = OutputFile("a rows file", {".json": rb'\s*\{\s*"format_version":\s*\d+,\s*"rows"'})
 TRACE_FILE = OutputFile(
     "a trace", {".csv": rb"t,[^\n]*offered_amount", ".npz": _has_no_other_arrays}
 )

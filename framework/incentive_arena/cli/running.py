@@ -8,7 +8,7 @@ import click
 
 import incentive_arena as arena
 from incentive_arena.cli import options
-from incentive_arena.cli.outputs import FIGURE_FILE, RESULTS_FILE, TRACE_FILE, deliver
+from incentive_arena.cli.outputs import FIGURE_FILE, RESULTS_FILE, ROWS_FILE, TRACE_FILE, deliver
 from incentive_arena.cli.terminal import say, tracebacks
 from incentive_arena.files import write_atomically
 from incentive_arena.registry.kinds import FORMAT
@@ -16,7 +16,13 @@ from incentive_arena.registry.registry import Registry
 
 
 @click.command(short_help="Run mechanisms in the same worlds and rank them.")
-@click.argument("mechanisms", nargs=-1, metavar="[MECHANISM]...")
+@click.argument("mechanisms", nargs=-1, metavar="[[LABEL=]MECHANISM]...")
+@click.option(
+    "--rows",
+    type=options.FILE,
+    multiple=True,
+    help="Also play the mechanisms in this rows file, as from tune --out. Repeatable.",
+)
 @options.experiment
 @options.first_seed
 @options.workers
@@ -32,10 +38,12 @@ from incentive_arena.registry.registry import Registry
     "--show",
     metavar="DETAIL",
     multiple=True,
-    help="Add scenarios, worst-tenth, refusals, overpayment, growth or all. Repeatable.",
+    help="Add scenarios, intervals, axes, totals, worst-tenth, refusals, overpayment, growth or all. Repeatable.",
 )
 @click.option("--plot", type=FIGURE_FILE, help="Save the curves and Pareto plot: PNG, SVG or PDF.")
 def compare(
+    mechanisms: tuple[str, ...],
+    rows: tuple[Path, ...],
     plugins: tuple[Path, ...],
     out: Path | None,
     format: str,
@@ -49,7 +57,8 @@ def compare(
     registry = Registry.load(plugins)
     render = registry.resolve(FORMAT, format).instance
     details = checked_details([detail for option in show for detail in option.split(",")])
-    results = arena.compare(plugins=registry, progress=sys.stderr.isatty(), **arguments)
+    chosen = [*mechanisms, *(row for path in rows for row in arena.load_rows(path))]
+    results = arena.compare(chosen, plugins=registry, progress=sys.stderr.isatty(), **arguments)
 
     def print_board() -> None:
         _report(results)
@@ -102,7 +111,8 @@ def trace(out: Path, **arguments: Any) -> None:
 @options.experiment
 @options.workers
 @options.no_cache
-def tune(**arguments: Any) -> None:
+@click.option("--out", type=ROWS_FILE, help="Save the winner and its budget, for compare --rows.")
+def tune(out: Path | None, **arguments: Any) -> None:
     """Search a mechanism's parameters on seeds that are never scored.
 
     Parameters given with MECHANISM stay fixed. The first line printed is ready for compare.
@@ -110,7 +120,7 @@ def tune(**arguments: Any) -> None:
     found = arena.tune(
         progress=sys.stderr.isatty(), log=lambda line: click.echo(line, err=True), **arguments
     )
-    click.echo(found.mechanism)
+    deliver(lambda: click.echo(found.mechanism), {out: lambda p: arena.save_rows(p, [found.row])})
     if found.results.failures:
         entry = found.results.failures[0]
         raise arena.RunError(f"on fresh seeds it failed in {entry.scenario}, {entry.error}")

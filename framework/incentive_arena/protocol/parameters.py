@@ -33,7 +33,7 @@ class Tuning:
     trials: int
     """A trial plays one setting on one set of seeds in every scenario."""
     on: str
-    """Where, such as "wild:draw=1, 4 seeds a trial"."""
+    """Where, such as "wild:draw=1, seeds 4"."""
 
     def __attrs_post_init__(self) -> None:
         if type(self.trials) is not int or self.trials < 1 or not isinstance(self.on, str):
