@@ -38,7 +38,8 @@ from incentive_arena.registry.registry import Registry
     "--show",
     metavar="DETAIL",
     multiple=True,
-    help="Add scenarios, intervals, axes, totals, worst-tenth, refusals, overpayment, growth or all. Repeatable.",
+    help="Add scenarios, intervals, axes, totals, worst-tenth, refusals, overpayment, growth or "
+    "all. Repeatable.",
 )
 @click.option("--plot", type=FIGURE_FILE, help="Save the curves and Pareto plot: PNG, SVG or PDF.")
 def compare(
