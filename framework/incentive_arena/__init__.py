@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from incentive_arena.errors import ArenaWarning, InputError, RunError
 from incentive_arena.files import write_atomically
 from incentive_arena.hookspecs import hookimpl
+from incentive_arena.protocol.assumptions import Assumptions, LinearFit, largest_norm
 from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, require_memory
 from incentive_arena.protocol.parameters import Search, Tuning, parameter
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
@@ -78,6 +79,7 @@ __all__ = [
     "MIN_SEEDS",
     "TRACKS",
     "ArenaWarning",
+    "Assumptions",
     "CheckFailed",
     "CompensationPolicy",
     "Curve",
@@ -88,6 +90,7 @@ __all__ = [
     "Format",
     "InputError",
     "Ints",
+    "LinearFit",
     "Mask",
     "MechanismInfo",
     "Offer",
@@ -119,6 +122,7 @@ __all__ = [
     "compare",
     "hookimpl",
     "index_features",
+    "largest_norm",
     "load_rows",
     "options",
     "parameter",

@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 import attrs
-import numpy as np
 
 from arena_leaderboard.paper.lower_bound import best_arms
-from incentive_arena import Floats, Scenario, World, are_index_features
+from incentive_arena import Assumptions, Scenario, World
 
-_SLACK = 1e-6
 _UPPER, _LOWER = ("Theorem 1", "Theorem 2", "Theorem 3"), ("Theorem 4", "Corollary 1")
 _UNDER_GAP = ("Theorem 2", "Theorem 3")
 
@@ -18,26 +16,6 @@ class Breach:
     what: str
     theorems: tuple[str, ...]
     """Those that assume otherwise."""
-
-
-def stretch(source: Floats, target: Floats) -> float | None:
-    """The norm of the least linear map from each arm's `source` row to its `target`, if any."""
-    if are_index_features(source):
-        return 1.0 if are_index_features(target) else float(np.linalg.norm(target, ord=2))
-    if are_index_features(target) and len(target) > source.shape[1]:
-        return None
-    mapping = np.linalg.lstsq(source, target)[0]
-    if np.abs(source @ mapping - target).max() > _SLACK * np.abs(target).max():
-        return None
-    return float(np.linalg.norm(mapping, ord=2))
-
-
-def longest(features: Floats) -> float:
-    return 1.0 if are_index_features(features) else float(np.linalg.norm(features, axis=1).max())
-
-
-def exceeds_one(norm: float) -> bool:
-    return norm > 1 + _SLACK
 
 
 def of_scenario(
@@ -54,22 +32,22 @@ def of_scenario(
 
 
 def of_world(world: World) -> Iterator[Breach]:
+    found = Assumptions(world)
     sides = [
-        ("user", world.user_features, _UPPER, _UPPER + _LOWER),
-        ("system", world.system_features, _UNDER_GAP, (*_UNDER_GAP, "Corollary 1")),
+        ("user", _UPPER, _UPPER + _LOWER),
+        ("system", _UNDER_GAP, (*_UNDER_GAP, "Corollary 1")),
     ]
-    for side, features, upper, every in sides:
-        theta = stretch(features, world.means[:, None])
-        if theta is None:
+    for side, upper, every in sides:
+        theta = found.theta(side)
+        if not theta.holds:
             yield Breach(f"the means are not linear in the {side}'s features", every)
-        elif exceeds_one(theta):
+        elif found.exceeds_one(theta.norm):
             yield Breach(f"the {side}'s theta is longer than 1", upper)
-        if exceeds_one(longest(features)):
+        if found.exceeds_one(found.longest(side)):
             yield Breach(f"some of the {side}'s features are longer than 1", upper)
-    projection = stretch(world.system_features, world.user_features)
-    if projection is None:
+    if not found.projection.holds:
         yield Breach("no P gives x = P v", (*_UNDER_GAP, "Corollary 1"))
-    elif exceeds_one(projection):
+    elif found.exceeds_one(found.projection.norm):
         yield Breach("P has a singular value above 1, against Lemma 2", _UNDER_GAP)
     if world.user_features.shape[1] > world.system_features.shape[1]:
         yield Breach("the user sees more dimensions than the system", _UNDER_GAP)

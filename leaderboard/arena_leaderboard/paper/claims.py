@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
-from arena_leaderboard.paper.assumptions import exceeds_one, longest, stretch
 from arena_leaderboard.paper.evidence import Criterion, Estimate, Verdict, means
 from arena_leaderboard.paper.experiments import (
     FEATURES,
@@ -20,7 +19,7 @@ from arena_leaderboard.paper.experiments import (
     with_dim,
 )
 from arena_leaderboard.paper.runs import NO_COMPENSATION
-from incentive_arena import Floats, worlds
+from incentive_arena import Assumptions, Floats, worlds
 
 _LINEAR, _SUBLINEAR = Criterion(least=0.9), Criterion(most=0.9)
 _MORE, _LESS, _MUCH_MORE = Criterion(least=1), Criterion(most=1), Criterion(least=1.5)
@@ -63,9 +62,9 @@ def _mean(runs: Runs, total: str, experiment: str, mechanism: str, at: str = FEA
 def _recipe(runs: Runs) -> Iterator[_Claim]:
     short, shrinking = [], []
     for world in worlds(FEATURES, range(runs.size.seeds))[1]:
-        short.append(not exceeds_one(longest(world.user_features)))
-        norm = stretch(world.system_features, world.user_features)
-        shrinking.append(norm is not None and not exceeds_one(norm))
+        found = Assumptions(world)
+        short.append(not found.exceeds_one(found.longest("user")))
+        shrinking.append(found.projection.holds and not found.exceeds_one(found.projection.norm))
     cases = {"arms in the pool": means(short), "every vector": means(shrinking)}
     yield "Setup: P makes no features longer", "share of worlds", _ALWAYS, cases
 

@@ -5,9 +5,8 @@ from typing import Literal
 
 import attrs
 
-from arena_leaderboard.paper.assumptions import longest
 from arena_leaderboard.paper.runs import ALGORITHM_1, ALGORITHM_2
-from incentive_arena import World
+from incentive_arena import World, largest_norm
 
 
 @attrs.frozen
@@ -46,7 +45,7 @@ class Theorem:
 
     def learner(self, world: World, noise: float, regularization: float, delta: float) -> Learner:
         features = world.user_features if self.mechanism == ALGORITHM_2 else world.system_features
-        return Learner(features.shape[1], longest(features), noise, regularization, delta)
+        return Learner(features.shape[1], largest_norm(features), noise, regularization, delta)
 
     def printed(self, learner: Learner, rounds: int) -> float | None:
         """None in the first rounds, where it is the root of a negative number."""

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from arena_worlds.data.assumptions import largest_norm, report
+from arena_worlds.data.assumptions import report
 from arena_worlds.data.pool import Pool
 from arena_worlds.data.sheet import Sheet, folded, quoted
 from arena_worlds.data.table import DataTable, Role, find_sheet, listed
-from incentive_arena import MAX_ARMS, Floats
+from incentive_arena import MAX_ARMS, Floats, World, index_features, largest_norm
 
 if TYPE_CHECKING:
     from arena_worlds.data.scenarios import Arms
@@ -68,7 +68,8 @@ def read_arms(path: Path, options: "Arms") -> Pool:
     if arms > 2 and np.isclose(2 * values, values.sum(axis=0), rtol=1e-3).all(axis=1).any():
         summary += "; one arm is the sum of all the others, so remove it if it is a row of totals"
     with threadpool_limits(1):
-        return Pool(system_features, user, means, (summary, *report(system_features, user, means)))
+        world = World(system[0] if system else index_features(arms), user, means)
+        return Pool(system_features, user, means, (summary, *report(world)))
 
 
 def _feature_columns(sheet: Sheet, role: Role, mean: int) -> list[int]:
