@@ -127,5 +127,7 @@ def test_losing_a_worker_midway_changes_no_result(cluster, tmp_path):
     cluster.victim.kill()
     document = json.loads(process.communicate(timeout=120)[0])
     assert process.returncode == 0
-    assert len(log.read_text().splitlines()) > 20  # the lost batch was played again
+    assert (
+        len(log.read_text().splitlines()) > 20 + 4
+    )  # besides the replays, the lost batch was played again
     assert document == compare_json(*arguments, "--no-cache")

@@ -12,14 +12,13 @@ from helpers import PLUGINS, SMALL, arena, compare_json, totals
 REASONS = {
     "raises": "ZeroDivisionError: division by zero (faulty.py, line",
     "exits": "SystemExit",
-    "prints": "printed 'hello'",
     "returns-none": "invalid offer: offer() returned None",
     "hangs": "timed out",
     "dies": "its process died",
     "segfaults": "its process died",
     "names-a-path": "FileNotFoundError: [Errno 2] No such file or directory: 'missing.txt'",
 }
-SOUND = ("ilinucb-infogap", "writes-to-descriptor")
+SOUND = ("ilinucb-infogap", "prints", "writes-to-descriptor")
 OPTIONS = (
     "--plugin",
     PLUGINS / "faulty.py",

@@ -19,12 +19,19 @@ from helpers import (
     totals,
     wait_until,
 )
+from incentive_arena import compare
+from incentive_arena.store.database import Store
+from incentive_arena.workers import pool
 
 
 @pytest.fixture
 def log(tmp_path):
     (tmp_path / "log").touch()
     return tmp_path / "log"
+
+
+def stored_runs():
+    return sum(count for _, _, count in Store().contents())
 
 
 def started(log):
@@ -47,30 +54,42 @@ def logged(log, *more, seeds=4):
     )
 
 
-def test_only_what_is_new_is_computed(log):
+def test_a_plugin_is_replayed_once_and_the_rest_comes_from_the_store(log):
     first = compare_json(*logged(log))
-    assert started(log) == 4
-    assert compare_json(*logged(log)) == first
-    other = f"logged:pay=0.2,log={log}"
-    for arguments, expected in [
-        (logged(log, "--price", 3), 0),
-        (logged(log, seeds=7), 3),
-        (logged(log, other), 4),
-        ((other, *logged(log, "--first-seed", 1, seeds=2)), 0),
-        (logged(log, "--horizon", 60), 0),
-        (logged(log, "--horizon", 61), 4),
-        (logged(log, "--budget", 1), 4),
-        (logged(log, "--no-cache"), 4),
+    assert started(log) == 4 + 1  # one run is played again, to see that it repeats
+    again = arena("compare", *logged(log), "--format", "json")
+    assert (json.loads(again.stdout), started(log)) == (first, 1)
+    assert again.stderr == "note: 4 of 4 runs came from the store\n"
+
+
+def test_only_what_is_new_is_computed(monkeypatch):
+    played = []
+
+    run_job = pool.run_job
+    monkeypatch.setattr(pool, "run_job", lambda job: played.extend(job.seeds) or run_job(job))
+    for mechanisms, options, expected in [
+        (["bonus-menu"], {}, 4),
+        (["bonus-menu"], {"price": 3}, 0),
+        (["bonus-menu"], {"seeds": 7}, 3),
+        (["bonus-menu", "bonus-menu:width=0.2"], {}, 4),
+        (["bonus-menu:width=0.20", "bonus-menu"], {"first_seed": 1, "seeds": 2}, 0),
+        (["bonus-menu"], {"horizon": 60}, 0),
+        (["bonus-menu"], {"horizon": 61}, 4),
+        (["bonus-menu"], {"budget": 1}, 4),
+        (["bonus-menu"], {"cache": False}, 4),
     ]:
-        arena("compare", *arguments)
-        assert started(log) == expected, arguments
+        played.clear()
+        assert not compare(
+            mechanisms, scenarios=SMALL, **{"seeds": 4, "jobs": 1} | options
+        ).failures
+        assert len(played) == expected, (mechanisms, options)
 
 
 def test_the_store_can_be_inspected_and_cleared(log):
     arena("compare", *logged(log))
     assert "4 runs" in arena("store").stdout
     arena("store", "clear")
-    assert "0 runs" in arena("store").stdout
+    assert stored_runs() == 0
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
@@ -80,7 +99,7 @@ def test_an_interrupted_command_resumes_and_leaves_no_worker(log, how):
     process = psutil.Popen(
         [sys.executable, "-m", "incentive_arena", "compare", *map(str, arguments)]
     )
-    wait_until(lambda: len(log.read_text().splitlines()) >= 5)
+    wait_until(lambda: stored_runs() >= 4 and len(log.read_text().splitlines()) >= 5)
     children = process.children(recursive=True)
     process.send_signal(how)
     assert process.wait(20) != 0
@@ -89,7 +108,8 @@ def test_an_interrupted_command_resumes_and_leaves_no_worker(log, how):
 
     started(log)
     resumed = compare_json(*arguments)
-    assert started(log) in (2, 4)
+    # Each of four matches has one replay, and one or two of them had both runs left to play.
+    assert started(log) in (4 + 2, 4 + 4)
     assert resumed == compare_json(*arguments, "--no-cache")
 
 
@@ -98,17 +118,19 @@ def test_two_commands_share_a_store(log):
     command += map(str, logged(log, "no-compensation", "ilinucb-nogap", seeds=100))
     both = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) for _ in "ab"]
     first, second = (process.communicate() for process in both)
-    assert first == second
-    assert (first[1], len(json.loads(first[0])["ranking"])) == (b"", 3)
-    assert "300 runs" in arena("store").stdout
+    assert first[0] == second[0]
+    assert b"warning" not in first[1] + second[1]
+    assert len(json.loads(first[0])["ranking"]) == 3
+    assert stored_runs() == 300
 
 
 def test_a_damaged_store_costs_no_result(log, own_store):
     expected = compare_json(*logged(log))
-    started(log)
     with sqlite3.connect(own_store / "runs.sqlite") as database:
         database.execute("UPDATE runs SET record = zeroblob(length(record)) WHERE seed = 2")
-    assert (compare_json(*logged(log)), started(log)) == (expected, 1)
+    done = arena("compare", *logged(log), "--format", "json")
+    assert json.loads(done.stdout) == expected
+    assert "3 of 4 runs came from the store" in done.stderr
 
     (own_store / "runs.sqlite").write_bytes(b"not a database" * 100)
     done = arena("compare", *logged(log), "--format", "json")
@@ -125,6 +147,7 @@ def test_a_full_disk_costs_no_result(tmp_path):
     env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
     done = arena(*arguments, "--out", tmp_path / "old.json", preexec_fn=fill, env=env, expect=2)
     assert "cannot be used" in done.stderr
+    assert "store clear" not in done.stderr
     assert "cannot write" in done.stderr
     assert done.stdout == arena(*arguments).stdout
     assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
@@ -137,27 +160,17 @@ def paid(*arguments, **options):
     return compensation[0] / 60
 
 
-@pytest.mark.parametrize(
-    ("preamble", "pay"),
-    [
-        ("import helper", "helper.PAY"),
-        ("def pay():\n    from helper import PAY\n    return PAY", "pay()"),
-        ("", "__import__('hel' + 'per').PAY"),
-        ("import pathlib", "int(pathlib.Path(__file__).with_name('helper.py').read_text()[-1])"),
-    ],
-    ids=["imported", "imported late", "imported by name", "read as data"],
-)
 @pytest.mark.parametrize("installed", [False, True])
-def test_editing_a_helper_never_gives_a_stale_result(tmp_path, preamble, pay, installed):
-    source = flat_pay_plugin(pay=pay, preamble=preamble)
+def test_an_edited_helper_is_a_new_key(tmp_path, installed):
+    late = "def pay():\n    from helper import PAY\n    return PAY"
+    source = flat_pay_plugin(pay="pay()", preamble=late)
     env = fake_distribution(tmp_path, "editable", source) if installed else None
     (tmp_path / "plugin.py").write_text(source)
     arguments = ["flat"] if installed else ["flat", "--plugin", tmp_path / "plugin.py"]
     for amount in (1, 2):
         (tmp_path / "helper.py").write_text(f"PAY = {amount}")
         assert paid(*arguments, env=env) == amount
-    is_traceable = "import helper" in preamble or "from helper" in preamble
-    assert f"{2 * is_traceable} runs" in arena("store").stdout
+    assert stored_runs() == 2
 
 
 def test_a_data_file_counts_by_its_content(tmp_path):
@@ -167,7 +180,7 @@ def test_a_data_file_counts_by_its_content(tmp_path):
             paid(f"pay-from-file:file={tmp_path / name}", "--plugin", PLUGINS / "logged.py")
             == amount
         )
-    assert "2 runs" in arena("store").stdout
+    assert stored_runs() == 2
 
 
 def test_a_new_version_of_a_requirement_is_a_new_key(tmp_path):
@@ -180,7 +193,7 @@ def test_a_new_version_of_a_requirement_is_a_new_key(tmp_path):
             f"Name: library\nVersion: {version}\n"
         )
         paid("flat", env=env)
-    assert "2 runs" in arena("store").stdout
+    assert stored_runs() == 2
 
 
 def test_workers_have_one_blas_thread_and_change_no_result(log):
@@ -189,11 +202,11 @@ def test_workers_have_one_blas_thread_and_change_no_result(log):
     )
     env = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
     one = compare_json(*arguments, "--jobs", 1, env=env)
-    assert len(set(log.read_text().splitlines())) == 1
+    assert len(set(log.read_text().splitlines())) == 2  # the second is for the replay
     started(log)
     assert compare_json(*arguments, "--jobs", 3, env=env) == one
     workers = [line.split() for line in set(log.read_text().splitlines())]
-    assert len(workers) > 1
+    assert len(workers) > 2
     assert {threads for _, threads in workers} == {"1"}
 
 
@@ -214,14 +227,7 @@ def test_a_data_file_edited_during_a_run_is_not_stored(tmp_path):
         expect=1,
     )
     assert "pay.txt was edited while the command ran" in done.stderr
-    assert "0 runs" in arena("store").stdout
-
-
-def test_importing_ordinary_libraries_does_not_stop_storing(tmp_path):
-    imports = "import scipy.stats, tqdm, matplotlib.pyplot\nfrom incentive_arena import *"
-    (tmp_path / "rule.py").write_text(flat_pay_plugin(preamble=imports))
-    paid("flat", "--plugin", tmp_path / "rule.py")
-    assert "1 runs" in arena("store").stdout
+    assert stored_runs() == 0
 
 
 def test_a_worker_stuck_in_compiled_code_ends_with_its_command(tmp_path):

@@ -4,7 +4,6 @@ import difflib
 import traceback
 from collections.abc import Container, Iterable
 from pathlib import Path
-from types import FrameType
 
 
 class InputError(ValueError):
@@ -16,7 +15,7 @@ class RunError(Exception):
 
 
 class ArenaWarning(UserWarning):
-    """Something was skipped or degraded, and the results are still right."""
+    """Something was skipped, is slow or is degraded, and the command goes on."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
@@ -42,10 +41,11 @@ def explain(error: BaseException) -> str:
 def culprit(error: BaseException, packages: Container[str]) -> str:
     """The last line of these top-level modules that ran, as " (file, line N)"; or nothing."""
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if package_of(frame) in packages:
+        if str(frame.f_globals.get("__name__")).split(".")[0] in packages:
             return f" ({Path(frame.f_code.co_filename).name}, line {line})"
     return ""
 
 
-def package_of(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__")).split(".")[0]
+def printable(text: str) -> str:
+    """Someone else's text with its control characters spelt out, so that it steers no terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

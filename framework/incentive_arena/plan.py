@@ -15,6 +15,7 @@ from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.registry import Named
 from incentive_arena.store.fingerprint import Fingerprint, fingerprint
+from incentive_arena.store.random_streams import changed_streams
 from incentive_arena.store.sources import SourceIndex
 from incentive_arena.toolkit.arrays import are_index_features
 
@@ -81,7 +82,12 @@ class Match:
         digests = self.mechanism.fingerprint.digest, self.scenario.fingerprint.digest
         if None in digests:
             return None
-        return hashlib.sha256(repr((digests, self.budget)).encode()).hexdigest()
+        return hashlib.sha256(repr((digests, self.budget, changed_streams())).encode()).hexdigest()
+
+    @property
+    def third_party(self) -> set[PlannedMechanism | PlannedScenario]:
+        """Those of its two sides that involve code that is not built in."""
+        return {side for side in (self.mechanism, self.scenario) if side.fingerprint.third_party}
 
     @property
     def largest_batch(self) -> int:
@@ -90,7 +96,10 @@ class Match:
         return max(1, int(min(most, cached, _BATCH_BYTES // self.scenario.run_bytes)))
 
 
-def batches(missing: dict[Match, list[int]], workers: int) -> list[tuple[Match, list[int]]]:
+Batch = tuple[Match, list[int]]
+
+
+def batches(missing: dict[Match, list[int]], workers: int) -> list[Batch]:
     """Cut the seeds still to run into even batches: as few as fit, yet enough for every worker."""
     pieces = {
         match: math.ceil(len(seeds) / match.largest_batch) for match, seeds in missing.items()

@@ -119,7 +119,7 @@ class _Examiner:
             return [
                 result
                 for match, (_, seeds) in matches
-                for result in workers.run([attrs.evolve(match, seeds=seeds)]).values()
+                for result in workers.run([attrs.evolve(match, seeds=seeds)], repeat=False).values()
             ]
 
     def _own_randomness(self) -> Finding:

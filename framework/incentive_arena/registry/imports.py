@@ -1,9 +1,13 @@
 """Imports a plugin file, and reads what a file imports."""
 
 import ast
+import atexit
+import contextlib
+import functools
 import importlib.machinery
 import importlib.util
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
@@ -16,6 +20,7 @@ def import_file(name: str, path: Path) -> ModuleType:
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
     importlib.invalidate_caches()
+    _offer_to_new_processes(name, path)
     _require_own_helpers(path)
     module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, None))
     module.__file__ = str(path)
@@ -38,6 +43,24 @@ def imported_names(file: Path) -> Iterator[str]:
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             yield node.module.split(".")[0]
         statements += (n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.expr))
+
+
+def _offer_to_new_processes(name: str, path: Path) -> None:
+    """Let `import name` work in a plugin's own `multiprocessing.Pool`, which would else hang."""
+    if importlib.machinery.PathFinder.find_spec(name) is None:
+        with contextlib.suppress(OSError):  # few plugins need it, so a full disk stops none
+            Path(_forwarding_folder().name, f"{name}.py").write_text(
+                f"from {__name__} import Path, import_file\n"
+                f"import_file(__name__, Path({str(path)!a}))\n"
+            )
+
+
+@functools.cache
+def _forwarding_folder() -> "tempfile.TemporaryDirectory[str]":
+    folder = tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
+    atexit.register(folder.cleanup)
+    sys.path.append(folder.name)
+    return folder
 
 
 def _require_own_helpers(plugin: Path) -> None:

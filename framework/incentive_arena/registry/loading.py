@@ -6,7 +6,7 @@ import importlib.machinery
 import importlib.metadata
 import importlib.util
 import re
-import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -51,10 +51,13 @@ def installed_plugins(*, third_party: bool) -> Iterator[tuple[Provider, Callable
 
 
 @functools.cache
-def own_packages() -> set[str]:
-    return {
-        str(provider.module).split(".")[0] for provider, _ in installed_plugins(third_party=False)
-    }
+def _own_packages() -> set[str]:
+    modules = [__name__, *(provider.module for provider, _ in installed_plugins(third_party=False))]
+    return {str(module).split(".")[0] for module in modules}
+
+
+def is_built_in(module: str) -> bool:
+    return module.split(".")[0] in _own_packages()
 
 
 def file_provider(path: Path) -> Provider:
@@ -68,7 +71,7 @@ def contributions(load: Callable[[], object]) -> list[tuple[Kind[Any], str, obje
     manager.add_hookspecs(hookspecs)
     hooks = {kind.hook: kind for kind in KINDS}
     found: list[tuple[Kind[Any], str, object]] = []
-    with contextlib.redirect_stdout(sys.stderr):  # standard output is for results
+    with daemon_threads():
         plugin = load()
         manager.register(plugin)
         for caller in manager.get_hookcallers(plugin) or []:
@@ -79,6 +82,24 @@ def contributions(load: Callable[[], object]) -> list[tuple[Kind[Any], str, obje
     if not found:
         raise InputError("it contributes nothing; mark a hook with @hookimpl and return a mapping")
     return found
+
+
+@contextlib.contextmanager
+def daemon_threads() -> Iterator[None]:
+    """No thread that the block starts can keep the process from exiting."""
+    start, caller = threading.Thread.start, threading.current_thread()
+
+    def start_as_daemon(self: threading.Thread) -> None:
+        if threading.current_thread() is caller:
+            self.daemon = True
+        start(self)
+
+    # The caller's own flag would be inherited, but cannot be set while it runs.
+    threading.Thread.start = start_as_daemon  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        threading.Thread.start = start  # type: ignore[method-assign]
 
 
 def _checked(kind: Kind[Any], mapping: object) -> Iterator[tuple[Kind[Any], str, object]]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -44,6 +45,8 @@ class Named(Generic[_Thing]):
     held: bool = False
     """Whether the caller passed the instance itself, whose class may differ from its file."""
     tuning: Tuning | None = None
+    part_providers: tuple[Provider, ...] = ()
+    """The plugins that register its class or a part's, such as a scenario's user model."""
 
 
 class Registry:
@@ -103,7 +106,7 @@ class Registry:
         base, inherited = parse_spec(entry.spec or name)
         kept = {k: v for k, v in inherited.items() if k.split(".")[0] not in public}
         label = spec if public == settings else format_spec(name, public)
-        return Named(label, instance, entry.provider, format_spec(base, kept | public))
+        return self._named(label, instance, entry.provider, format_spec(base, kept | public))
 
     def adopt(self, kind: Kind[_Thing], instance: _Thing) -> Named[_Thing]:
         """Name an instance from a script: by its spec, if plugins alone can make it."""
@@ -118,8 +121,9 @@ class Registry:
                 spec = format_spec(entry.name, differences(values, self.parameters(entry.instance)))
                 with contextlib.suppress(InputError):
                     if plain_state(self.resolve(kind, spec).instance) == plain_state(instance):
-                        return Named(spec, instance, entry.provider, spec, held=True)
-        return Named(format_spec(type(instance).__name__, values), instance, None, None, held=True)
+                        return self._named(spec, instance, entry.provider, spec, held=True)
+        name = format_spec(type(instance).__name__, values)
+        return self._named(name, instance, None, None, held=True)
 
     def configure(self, instance: _Thing, settings: Mapping[str, str]) -> _Thing:
         """A copy with parameters set from text. `user.temperature` reaches into a part."""
@@ -158,6 +162,23 @@ class Registry:
                 values[name] = plain(value)
         return values
 
+    def _named(
+        self,
+        name: str,
+        instance: _Thing,
+        provider: Provider | None,
+        spec: str | None,
+        *,
+        held: bool = False,
+    ) -> Named[_Thing]:
+        classes = {kind for kind in _classes(instance) if not loading.is_built_in(kind.__module__)}
+        if provider and not held:
+            classes.discard(type(instance))  # another plugin that registers it plays no part
+        others = (e.provider for _, e in self._entries if type(e.instance) in classes)
+        return Named(
+            name, instance, provider, spec, held, part_providers=tuple(filter(None, others))
+        )
+
     def _of(self, kind: Kind[_Thing]) -> list[Named[_Thing]]:
         return [entry for its_kind, entry in self._entries if its_kind is kind]
 
@@ -176,7 +197,8 @@ class Registry:
     def _add(self, provider: Provider, load: Callable[[], object]) -> None:
         """Register all that a plugin offers, or else none of it, with a warning."""
         try:
-            found = loading.contributions(load)
+            with contextlib.redirect_stdout(sys.stderr):  # standard output is for results
+                found = loading.contributions(load)
         except (Exception, SystemExit) as error:
             fault = explain(error) + culprit(error, [str(provider.module).split(".")[0]])
             self.broken.append((provider, fault))
@@ -214,3 +236,9 @@ Plugins: TypeAlias = StrPath | Iterable[StrPath] | Registry
 
 def _qualified(entry: Named[Any]) -> str:
     return f"{entry.provider.name}/{entry.name}" if entry.provider else entry.name
+
+
+def _classes(instance: object) -> set[type]:
+    """The class of an instance, and those of its parts."""
+    values = (getattr(instance, name) for name in parameter_fields(instance))
+    return {type(instance)}.union(*(_classes(value) for value in values if part_kind(value)))

@@ -2,7 +2,6 @@
 
 import enum
 import math
-import os
 import re
 import types
 import typing
@@ -21,7 +20,9 @@ Plain = bool | int | float | str | None
 
 # A comma separates only before another key, so that a file name may contain one.
 _SEPARATOR = re.compile(r",\s*(?=[\w.-]+\s*=)")
-_WORD = re.compile(r"""(?<=')[/~][^']*(?=')|(?<=")[/~][^"]*(?=")|[^\s'"(=]+""")
+_ROOT = r"(?:[/~\\]|[A-Za-z]:[/\\])"
+_WORD = re.compile(rf"""(?<='){_ROOT}[^']*(?=')|(?<="){_ROOT}[^"]*(?=")|[^\s'"(=]+""")
+_DECIMAL = re.compile(r"[+-]?(\d+\.\d*|\.\d+|\d+(?=e))(e[+-]?\d+)?", re.IGNORECASE)
 _BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "1": True, "0": False}
 
 
@@ -43,6 +44,22 @@ def format_spec(name: str, settings: Mapping[str, object]) -> str:
     return f"{name}:{','.join(pairs)}" if settings else name
 
 
+def canonical_spec(spec: str) -> str:
+    """The same text for each spelling of a spec: parameters in any order, 0.10 or 1e-1.
+
+    A label that is no spec stands for itself.
+    """
+    try:
+        name, settings = parse_spec(spec)
+    except InputError:
+        return spec
+    return format_spec(name, {key: _canonical_value(settings[key]) for key in sorted(settings)})
+
+
+def _canonical_value(text: str) -> str:
+    return repr(float(text)).removesuffix(".0") if _DECIMAL.fullmatch(text) else text
+
+
 def without_folders(text: str) -> str:
     """`text`, cut to the file's name if it is a path that says where things are on this machine."""
     path = PureWindowsPath(text)  # reads both kinds of separator
@@ -52,7 +69,9 @@ def without_folders(text: str) -> str:
 
 def without_paths(message: str) -> str:
     """`message`, with `without_folders` applied to each word and each quotation."""
-    homeless = message.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")  # it may hold a space
+    # The home folder may hold a space, and `repr` doubles the backslashes in it.
+    home = r"[/\\]+".join(map(re.escape, re.split(r"[/\\]+", str(Path.home()))))
+    homeless = re.sub(rf"(?<![\w/\\]){home}(?![\w-])", "~", message, flags=re.IGNORECASE)
     return _WORD.sub(lambda word: without_folders(word[0]), homeless)
 
 

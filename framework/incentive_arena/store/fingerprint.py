@@ -11,9 +11,9 @@ import numpy as np
 
 from incentive_arena.files import file_digest
 from incentive_arena.protocol.component import Component, constants_of, state_of
-from incentive_arena.registry.loading import FILE_MODULE, own_packages
+from incentive_arena.registry.loading import FILE_MODULE, is_built_in
 from incentive_arena.registry.registry import Named
-from incentive_arena.store.sources import HOST, Code, SourceIndex, importable, is_installed, locate
+from incentive_arena.store.sources import Code, SourceIndex, importable, is_installed, locate
 
 
 @attrs.frozen
@@ -27,6 +27,10 @@ class Fingerprint:
     """Modules whose classes must be sent as they are in memory, not imported from a file."""
     constants: dict[type, dict[str, str]]
     """The class attributes that a worker must find when it imports the other classes."""
+    plugins: frozenset[str]
+    """The modules whose hooks registered it and its parts."""
+    third_party: bool
+    """Whether it involves code that is not built in, which may depend on more than its digest."""
 
 
 def fingerprint(named: Named[Any], index: SourceIndex) -> Fingerprint:
@@ -37,22 +41,24 @@ def fingerprint(named: Named[Any], index: SourceIndex) -> Fingerprint:
     by_value = {m for m in modules if not importable(m) or (named.held and _is_work_in_progress(m))}
     constants = {k: constants_of(k) for k in state.classes if k.__module__ not in by_value}
 
-    provider = named.provider
-    modules |= {provider.module} if provider and provider.module else set()
-    code = index.code(modules - by_value, [provider.name] if provider and provider.version else [])
+    providers = [each for each in (named.provider, *named.part_providers) if each]
+    plugins = frozenset(provider.module for provider in providers if provider.module)
+    modules |= plugins
+    code = index.code(modules - by_value, [each.name for each in providers if each.version])
     digest = None
     if code and state.complete and not by_value:
         sources = [(source.name, source.digest) for source in code.sources]
         contents = [content for _, content in files.values()]
         parts = text, list(constants.values()), contents, sources, code.versions, code.builds
         digest = hashlib.sha256(repr(parts).encode()).hexdigest()
-    return Fingerprint(digest, code, files, by_value, constants)
+    third_party = not (state.complete and all(map(is_built_in, modules)))
+    return Fingerprint(digest, code, files, by_value, constants, plugins, third_party)
 
 
 def _is_work_in_progress(module: str) -> bool:
     """Whether a script may well have patched this module, or edited it since importing it."""
     package = module.split(".")[0]
-    if package == HOST or package in own_packages() or package.startswith(FILE_MODULE):
+    if is_built_in(package) or package.startswith(FILE_MODULE):
         return False
     root = locate(package)
     return not (root and is_installed(root))

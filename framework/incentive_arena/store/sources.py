@@ -17,7 +17,7 @@ from incentive_arena.registry.imports import imported_names
 from incentive_arena.registry.loading import FILE_MODULE
 
 HOST = "incentive_arena"
-INSTALLED = tuple(
+_INSTALLED = tuple(
     Path(folder).resolve()
     for folder in {
         *site.getsitepackages(),
@@ -33,8 +33,13 @@ class Source:
     """A top-level package or module, read in full."""
 
     name: str
-    root: Path
+    place: str
+    """Its file or folder, as text that any platform can unpickle."""
     digest: str
+
+    @property
+    def root(self) -> Path:
+        return Path(self.place)
 
 
 @attrs.frozen
@@ -47,7 +52,7 @@ class Code:
 
 
 def is_installed(path: Path) -> bool:
-    return any(map(path.is_relative_to, INSTALLED))
+    return any(map(path.is_relative_to, _INSTALLED))
 
 
 def locate(name: str) -> Path | None:
@@ -73,20 +78,18 @@ def files_under(root: Path) -> list[Path]:
     if not root.is_dir():
         return [root]
     kept = (path for path in root.iterdir() if path.name[0] != "." and path.name != "__pycache__")
-    return [file for path in sorted(kept) if path.exists() for file in files_under(path)]
+    ordered = sorted(kept, key=lambda path: path.name)  # paths ignore case on Windows
+    return [file for path in ordered if path.exists() for file in files_under(path)]
 
 
 def source_digest(root: Path) -> str:
     digest = hashlib.sha256()
     for file in files_under(root):
         digest.update(file.relative_to(root).as_posix().encode() + b"\0")
-        # Line endings depend on how the code was checked out, and Python ignores them.
         content = file.read_bytes()
-        digest.update(
-            hashlib.sha256(
-                content.replace(b"\r\n", b"\n") if file.suffix == ".py" else content
-            ).digest()
-        )
+        if b"\0" not in content:  # git takes it for text, and may check it out with either ending
+            content = content.replace(b"\r\n", b"\n")
+        digest.update(hashlib.sha256(content).digest())
     return digest.hexdigest()
 
 
@@ -96,11 +99,17 @@ class SourceIndex:
     def __init__(self) -> None:
         self._sources: dict[str, tuple[Source, set[str]]] = {}
         self._builds: dict[str, tuple[str, str, list[str]] | None] = {}
+        self._codes: dict[tuple[frozenset[str], frozenset[str]], Code | None] = {}
         self._owners: dict[str, list[str]] | None = None
 
     def code(self, modules: Iterable[str], distributions: Iterable[str]) -> Code | None:
         """The code behind `modules` and the host, or None if one of them has no source to read."""
-        own = {HOST, *(module.split(".")[0] for module in modules)}
+        key = frozenset([HOST, *(m.split(".")[0] for m in modules)]), frozenset(distributions)
+        if key not in self._codes:
+            self._codes[key] = self._followed(*key)
+        return self._codes[key]
+
+    def _followed(self, own: frozenset[str], distributions: frozenset[str]) -> Code | None:
         if not all(map(importable, own)):
             return None
         sources: list[Source] = []
@@ -131,7 +140,7 @@ class SourceIndex:
                     _drop_stale_bytecode(file)
                     imports.update(imported_names(file))
             imports -= {*sys.stdlib_module_names, "__main__"}
-            self._sources[name] = Source(name, root, source_digest(root)), imports
+            self._sources[name] = Source(name, root.as_posix(), source_digest(root)), imports
         return self._sources[name]
 
     def _distributions_of(self, module: str) -> list[str]:

@@ -1,14 +1,23 @@
 """Where jobs go: to this machine's cores, or to a Dask cluster."""
 
+import contextlib
 import importlib.util
 import os
+import time
 import warnings
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 import loky
 
 from incentive_arena.errors import ArenaWarning, InputError, explain
+from incentive_arena.store.sources import HOST
 from incentive_arena.workers import pool
+from incentive_arena.workers.job import Job, Report
+
+_ANSWER_SECONDS = 5
+_ASKING_SECONDS = 2
 
 
 class Local:
@@ -18,10 +27,19 @@ class Local:
         self.pool = os.urandom(8).hex()
         self.workers: int = jobs or loky.cpu_count()
         # Each thread only waits on one worker process.
-        self.executor: Executor = ThreadPoolExecutor(self.workers)
+        self._executor = ThreadPoolExecutor(self.workers)
+
+    def submit(self, job: Job) -> Future[Report]:
+        return self._executor.submit(pool.run_job, job)
+
+    def activities(self, *, latest: bool = False) -> list[pool.Activity]:
+        return pool.activities(self.pool)
+
+    def fault(self, error: Exception) -> str:
+        return f"the worker failed: {explain(error)}"
 
     def close(self) -> None:
-        self.executor.shutdown(wait=False, cancel_futures=True)
+        self._executor.shutdown(wait=False, cancel_futures=True)
         pool.close(self.pool)
 
 
@@ -39,21 +57,66 @@ class Cluster:
             self._client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a scheduler at {address}: {explain(error)}") from None
-        found = self._client.run(importlib.util.find_spec, "incentive_arena")
-        if lacking := [worker for worker, spec in found.items() if spec is None]:
+        workers = self._client.run(importlib.util.find_spec, HOST)
+        found = {f"the worker {worker}": spec for worker, spec in workers.items()}
+        # The scheduler unpickles each job on its way.
+        found["the scheduler"] = self._client.run_on_scheduler(importlib.util.find_spec, HOST)
+        if lacking := [place for place, spec in found.items() if spec is None]:
             self._client.close()
             raise InputError(
-                f"incentive-arena is missing on the worker {lacking[0]}; install it there"
+                f"incentive-arena is missing on {lacking[0]}; "
+                "install it for the scheduler and for every worker"
             )
-        if not found:
+        if not workers:
             warnings.warn(f"waiting for workers to join {address}", ArenaWarning, stacklevel=2)
         self.pool = os.urandom(8).hex()
         self.workers = max(1, sum(self._client.nthreads().values()))
-        self.executor: Executor = self._client.get_executor(pure=False)
+        self._executor = self._client.get_executor(pure=False)
+        self._activities: list[pool.Activity] = []
+        self._asked = time.monotonic()
+
+    def submit(self, job: Job) -> Future[Report]:
+        if self._is_lost:
+            raise ConnectionError
+        future: Future[Report] = self._executor.submit(_run_while_wanted, job)
+        return future
+
+    def activities(self, *, latest: bool = False) -> list[pool.Activity]:
+        if latest or time.monotonic() - self._asked > _ASKING_SECONDS:
+            self._activities = [each for some in self._ask(pool.activities) for each in some]
+            self._asked = time.monotonic()
+        return self._activities
+
+    def fault(self, error: Exception) -> str:
+        if self._is_lost:
+            return "the connection to the scheduler was lost; the same command resumes"
+        return f"the worker failed: {explain(error)}"
 
     def close(self) -> None:
-        self.executor.shutdown(wait=False)
-        try:
-            self._client.run(pool.close, self.pool, on_error="ignore")
-        finally:
-            self._client.close()
+        """Never raises, since the results in hand must outlast a cluster that has gone."""
+        with contextlib.suppress(Exception):
+            self._executor.shutdown(wait=False)
+        self._ask(pool.close)
+        with contextlib.suppress(Exception):
+            self._client.close(timeout=_ANSWER_SECONDS)
+
+    @property
+    def _is_lost(self) -> bool:
+        return bool(self._client.status != "running")
+
+    def _ask(self, function: Callable[[str], Any]) -> list[Any]:
+        """Call `function` with this pool's name on each worker, and return what answers come."""
+        with contextlib.suppress(Exception):
+            if not self._is_lost:
+                options: Any = {"on_error": "ignore", "callback_timeout": _ANSWER_SECONDS}
+                return list(self._client.run(function, self.pool, **options).values())
+        return []
+
+
+def _run_while_wanted(job: Job) -> Report:
+    """Dask cannot stop a task whose client has gone: it only marks it, for the task to see."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    return pool.run_job(job, abandoned=lambda: task.state == "cancelled")

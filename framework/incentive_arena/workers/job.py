@@ -1,10 +1,10 @@
-"""A batch of runs, packed so that another process or machine can play it."""
+"""A batch of runs, packed so that another process or machine can play it.
+
+Paths travel as text, since Linux cannot unpickle a `WindowsPath`.
+"""
 
 import contextlib
-import importlib.metadata
 import io
-import pickle
-import platform
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,15 +14,11 @@ import attrs
 import cloudpickle
 
 from incentive_arena.engine.ledger import RunRecord
-from incentive_arena.errors import RunError
-from incentive_arena.files import file_digest
 from incentive_arena.plan import Match
-from incentive_arena.protocol.component import constants_of
-from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
-from incentive_arena.registry.imports import import_file
 from incentive_arena.registry.loading import FILE_MODULE
-from incentive_arena.store.sources import Source, files_under, locate, source_digest
+from incentive_arena.store.random_streams import changed_streams
+from incentive_arena.store.sources import Source, files_under
 
 
 @attrs.frozen
@@ -31,8 +27,13 @@ class Report:
 
     records: Sequence[RunRecord] = ()
     error: str | None = None
-    uncovered: str | None = None
-    """Why the store's key does not cover these records, if it does not."""
+    edited: bool = False
+    """Whether the job never began, because its code is no longer what the command started with."""
+    other_version: str | None = None
+    """How the worker's libraries differ from those in the store's key, if they do."""
+    drew_globally: bool = False
+    """Whether the state of `random` or `numpy.random` moved."""
+    printed: bytes = b""
 
 
 @attrs.frozen
@@ -41,9 +42,13 @@ class Payload:
 
     pickled: bytes
     sources: tuple[Source, ...]
+    plugins: frozenset[str]
+    """The modules whose hooks registered the mechanism, the scenario and their parts."""
+    third_party: bool
     versions: dict[str, str]
-    data: dict[str, Path]
-    """The data files, by the digest of their content."""
+    streams: dict[str, str]
+    data: dict[str, str]
+    """The paths of the data files, by the digest of their content."""
     shipped: dict[str, bytes] | None
     """For a machine that shares no disk with the caller: files by relative path."""
 
@@ -59,86 +64,32 @@ class Payload:
         constants = {kind: found for each in prints for kind, found in each.constants.items()}
         buffer = io.BytesIO()
         with _sending_by_value(prints[0].by_value | prints[1].by_value):
-            _Packer(buffer, data).dump((match.mechanism.named.instance, scenario, constants))
-        versions = {name: version for code in codes for name, version in code.versions.items()}
+            _Pickler(buffer, data).dump((match.mechanism.named.instance, scenario, constants))
         return cls(
-            buffer.getvalue(), sources, versions, data, _shipment(sources, data) if remote else None
+            pickled=buffer.getvalue(),
+            sources=sources,
+            plugins=prints[0].plugins | prints[1].plugins,
+            third_party=bool(match.third_party),
+            versions={name: version for code in codes for name, version in code.versions.items()},
+            streams=changed_streams(),
+            data={digest: path.as_posix() for digest, path in data.items()},
+            shipped=_shipment(sources, data) if remote else None,
         )
-
-    def unpack(self, scratch: Path) -> tuple[CompensationPolicy, Scenario]:
-        """The policy and the scenario, once this process is known to have the caller's code."""
-        if self.shipped is not None:
-            for name, content in self.shipped.items():
-                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-                (scratch / name).write_bytes(content)
-            if str(scratch) not in sys.path:
-                sys.path.insert(0, str(scratch))
-            importlib.invalidate_caches()
-        for source in self.sources:
-            if source not in _verified:
-                self._load(source, scratch)
-                _verified.add(source)
-        unpickler = _Unpacker(io.BytesIO(self.pickled))
-        unpickler.data = self.local_data(scratch)
-        policy, scenario, constants = unpickler.load()
-        for kind in constants.keys() - _verified:
-            if differing := dict(constants[kind].items() ^ constants_of(kind).items()):
-                raise RunError(
-                    f"{kind.__name__}.{min(differing)} differs from its source file; "
-                    "reload the module, or make that a parameter"
-                )
-            _verified.add(kind)
-        return policy, scenario
-
-    def require_unchanged_data(self) -> None:
-        for digest, path in self.data.items() if self.shipped is None else ():
-            if file_digest(path) != digest:
-                raise RunError(f"{path.name} was edited while the command ran; run it again")
-
-    def local_data(self, scratch: Path) -> dict[str, Path]:
-        if self.shipped is None:
-            return self.data
-        return {digest: scratch / digest / path.name for digest, path in self.data.items()}
-
-    def other_version(self) -> str | None:
-        """A library of which this machine has another version than the caller."""
-        for name, wanted in self.versions.items() if self.shipped is not None else ():
-            found = next(iter(importlib.metadata.distributions(name=name)), None)
-            version = platform.python_version() if name == "python" else found and found.version
-            if version != wanted:
-                return f"a worker has {name} {version or 'missing'}, not {wanted}"
-        return None
-
-    def _load(self, source: Source, scratch: Path) -> None:
-        is_file = source.name.startswith(FILE_MODULE)
-        if is_file:
-            root: Path | None = (
-                source.root if self.shipped is None else scratch / f"{source.name}.py"
-            )
-        else:
-            root = locate(source.name)
-        what = source.root.name if is_file else source.name
-        if root is None:
-            raise RunError(f"{what} is missing on the worker; install it there")
-        if source_digest(root) != source.digest:
-            if self.shipped is None:
-                raise RunError(f"{what} was edited while the command ran; run it again")
-            raise RunError(f"{what} is different on the worker; install the same code there")
-        if is_file and source.name not in sys.modules:
-            import_file(source.name, root)
 
 
 @attrs.frozen
 class Job:
     pool: str
     """Names the command, whose jobs alone may share a worker process."""
+    replay: bool
+    """Replays get processes of their own, free of whatever the first playing left behind."""
+    names: tuple[str, str]
     payload: Payload
     seeds: Sequence[int]
     budget: float | None
     timeout: float | None
-
-
-_verified: set[Source | type] = set()
+    timed_runs: int
+    """How many times `timeout` the whole job may take."""
 
 
 @contextlib.contextmanager
@@ -162,19 +113,12 @@ def _shipment(sources: Sequence[Source], data: dict[str, Path]) -> dict[str, byt
     return {name: path.read_bytes() for name, path in (files | plugins).items()}
 
 
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    """Pickles a data file as its digest, so that the other side can point it at its own copy."""
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Pickles a path as text, with its digest if the other side may have its own copy."""
 
     def __init__(self, file: io.BytesIO, data: dict[str, Path]) -> None:
         super().__init__(file)
         self._digests = {path: digest for digest, path in data.items()}
 
-    def persistent_id(self, value: object) -> str | None:
-        return self._digests.get(value) if isinstance(value, Path) else None
-
-
-class _Unpacker(pickle.Unpickler):
-    data: dict[str, Path]
-
-    def persistent_load(self, digest: Any) -> Path:
-        return self.data[digest]
+    def persistent_id(self, value: object) -> Any:
+        return (value.as_posix(), self._digests.get(value)) if isinstance(value, Path) else None

@@ -7,15 +7,14 @@ import contextlib
 import multiprocessing
 import os
 import shutil
-import struct
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError
-from multiprocessing.shared_memory import SharedMemory
 from pathlib import Path
-from typing import Any
 
+import attrs
 import loky
 from loky.backend import get_context
 
@@ -23,24 +22,39 @@ from incentive_arena.engine.loop import whereabouts
 from incentive_arena.engine.players import ROUND
 from incentive_arena.workers import worker
 from incentive_arena.workers.job import Job, Report
+from incentive_arena.workers.status import LOADING, STARTING, Status
 
 # BLAS threads would fight the other workers for cores, and round differently by their number.
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
-_POSITION = struct.Struct("2q")
 _IDLE_SECONDS = 120
 _LOADING_SECONDS = 60
 _POLL_SECONDS = 0.05
 
 
+@attrs.frozen
+class Activity:
+    """A job under way."""
+
+    names: tuple[str, str]
+    round: int
+    where: str
+    rounds_played: int
+    """Over all its runs."""
+    still_seconds: float
+    """How long it has been where it is."""
+    printed: bytes
+
+
 class _Worker:
     """A pool of one process. In a larger pool, one crash would fail every job under way."""
 
-    def __init__(self) -> None:
-        self._shared = SharedMemory(create=True, size=_POSITION.size)
-        self._buffer: Any = self._shared.buf
-        self.job: Job | None = None
+    def __init__(self, *, replays: bool) -> None:
+        self.replays = replays
+        self._status = Status()
+        self.clock: _Clock | None = None
+        """Set while it has a job."""
         self._scratch = Path(tempfile.gettempdir(), f"arena-{os.urandom(8).hex()}")
         # loky starts a fresh interpreter as spawn does, but does not run the caller's script again.
         self._pool = loky.ProcessPoolExecutor(
@@ -48,42 +62,52 @@ class _Worker:
             context=get_context("loky"),
             timeout=_IDLE_SECONDS,
             initializer=worker.start,
-            initargs=(self._shared.name, self._scratch, os.getpid()),
+            initargs=(self._status.memory.name, self._scratch, os.getpid()),
             env=_ONE_THREAD,
         )
         self.alive = True
         self._stopping = threading.Lock()
 
-    @property
-    def position(self) -> list[int]:
-        return list(_POSITION.unpack_from(self._buffer))
+    def take(self, job: Job) -> "_Clock":
+        self._status.reset()
+        self.clock = _Clock(job)
+        return self.clock
 
-    def run(self, job: Job) -> Report:
-        _POSITION.pack_into(self._buffer, 0, worker.UNPACKING, -1)
+    def run(self, clock: "_Clock", abandoned: Callable[[], bool]) -> Report:
+        job, fault = clock.job, "stopped"
         try:
             future = self._pool.submit(worker.work, job)
-            clock = _Clock(job)
-            while True:
+            while not abandoned():
                 with contextlib.suppress(TimeoutError):
                     report: Report = future.result(_POLL_SECONDS)
-                    return report
-                if clock.has_run_out(*self.position):
+                    return attrs.evolve(report, printed=self._status.printed)
+                if clock.has_run_out(self._status.position):
                     fault = f"timed out: a run may take {job.timeout:g} s"
                     break
         except BrokenExecutor:
             fault = "its process died (a crash, an exit, or too little memory)"
         except (CancelledError, RuntimeError):
-            fault = "stopped"
-        where = whereabouts(self.position, job.seeds)
-        self.stop()
-        return Report(error=f"{where}: {fault}")
+            pass
+        where = whereabouts(self._status.position, job.seeds)
+        return Report(error=f"{where}: {fault}", printed=self._status.printed)
+
+    def activity(self, clock: "_Clock") -> Activity:
+        position, job = self._status.position, clock.job
+        return Activity(
+            names=job.names,
+            round=position[ROUND],
+            where=whereabouts(position, job.seeds),
+            rounds_played=len(job.seeds) * max(position[ROUND], 0),
+            still_seconds=time.monotonic() - clock.moved,
+            printed=self._status.printed,
+        )
 
     def stop(self) -> None:
         with self._stopping:
             if self.alive:
                 self.alive = False
                 self._pool.shutdown(kill_workers=True)
-                self._shared.unlink()
+                self._status.memory.unlink()
                 shutil.rmtree(self._scratch, ignore_errors=True)
 
 
@@ -91,20 +115,20 @@ class _Clock:
     """A batch gets the time of all its runs together, but no single step gets more than one's."""
 
     def __init__(self, job: Job) -> None:
-        self._job = job
-        self._seen = worker.UNPACKING, -1
-        self._started = self._moved = time.monotonic()
+        self.job = job
+        self._seen = [STARTING, -1]
+        self._started = self.moved = time.monotonic()
 
-    def has_run_out(self, round: int, run: int) -> bool:
-        if (limit := self._job.timeout) is None:
-            return False
+    def has_run_out(self, position: list[int]) -> bool:
         now = time.monotonic()
-        if round == worker.UNPACKING:
+        if position != self._seen:
+            self._seen, self.moved = position, now
+        if (limit := self.job.timeout) is None:
+            return False
+        if position[ROUND] in (STARTING, LOADING):
             self._started = now
-            return now - self._moved > max(limit, _LOADING_SECONDS)
-        if (round, run) != self._seen:
-            self._seen, self._moved = (round, run), now
-        return now - self._moved > limit or now - self._started > limit * len(self._job.seeds)
+            return position[ROUND] == LOADING and now - self.moved > max(limit, _LOADING_SECONDS)
+        return now - self.moved > limit or now - self._started > limit * self.job.timed_runs
 
 
 _lock = threading.Lock()
@@ -112,7 +136,7 @@ _pools: dict[str, list[_Worker]] = {}
 _closed: set[str] = set()
 
 
-def run_job(job: Job) -> Report:
+def run_job(job: Job, abandoned: Callable[[], bool] = lambda: False) -> Report:
     """Play `job` in an idle worker process of its pool, or in a new one."""
     # Dask marks its workers as daemons, which Python forbids to start processes.
     multiprocessing.current_process().daemon = False
@@ -121,23 +145,22 @@ def run_job(job: Job) -> Report:
             return Report(error="stopped")
         members = _pools.setdefault(job.pool, [])
         members[:] = [process for process in members if process.alive]
-        if not (process := next((process for process in members if process.job is None), None)):
-            members.append(process := _Worker())
-        process.job = job
+        idle = (each for each in members if each.clock is None and each.replays == job.replay)
+        if not (process := next(idle, None)):
+            members.append(process := _Worker(replays=job.replay))
+        clock = process.take(job)
     try:
-        report = process.run(job)
+        report = process.run(clock, abandoned)
         if report.error:
             process.stop()  # failed code may have left the process in any state
         return report
     finally:
-        process.job = None
+        process.clock = None
 
 
-def rounds_under_way(pool: str) -> int:
-    """Rounds played so far in the jobs that have not ended, over all their runs."""
+def activities(pool: str) -> list[Activity]:
     with _lock:
-        busy = [(process.job, process.position[ROUND]) for process in _pools.get(pool, [])]
-    return sum(len(job.seeds) * max(round, 0) for job, round in busy if job)
+        return [each.activity(clock) for each in _pools.get(pool, []) if (clock := each.clock)]
 
 
 def close(pool: str) -> None:

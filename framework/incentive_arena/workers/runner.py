@@ -1,26 +1,24 @@
-"""Takes from the store what it has, runs the rest, and stores each batch as it ends."""
+"""Takes from the store what it can trust, runs the rest, and stores each batch as it ends."""
 
 import warnings
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-from typing import NoReturn, Self
+from typing import Self
 
 import attrs
-from tqdm import tqdm
 
 from incentive_arena.engine.ledger import RunRecord
-from incentive_arena.errors import ArenaWarning, explain
-from incentive_arena.plan import Match, batches
-from incentive_arena.protocol.limits import usable_memory
-from incentive_arena.store.database import Store
-from incentive_arena.workers import pool
-from incentive_arena.workers.backends import Cluster, Local
-from incentive_arena.workers.job import Job, Payload, Report
+from incentive_arena.errors import ArenaWarning
+from incentive_arena.plan import Batch, Match, batches
+from incentive_arena.store.database import Runs, Store
+from incentive_arena.store.random_streams import warn_of_changed_streams
+from incentive_arena.workers import replays
+from incentive_arena.workers.dispatch import Dispatcher
+from incentive_arena.workers.notices import say
 
-Batch = tuple[Match, list[int]]
-
-_PROCESS_BYTES = 100e6
+_UNREPEATABLE = (
+    "not repeatable: the same seed gave other numbers when played again; draw only from the rng "
+    "that is handed over, and keep state on self, not on the class or the module"
+)
 
 
 @attrs.frozen(eq=False)
@@ -31,6 +29,23 @@ class MatchResult:
     error: str | None = None
     not_applicable: str | None = None
     """Why the mechanism cannot play this scenario, which is no failure."""
+
+
+@attrs.define
+class _Progress:
+    """What is known of one match so far."""
+
+    runs: Runs = attrs.Factory(dict)
+    played: list[Runs] = attrs.Factory(list)
+    """The batches that this command played."""
+    drew_globally: bool = False
+    failures: list[tuple[int, str]] = attrs.Factory(list)
+    """By seed, so that the earliest stands, whichever worker was first to report."""
+
+    def result(self, seeds: Sequence[int]) -> MatchResult:
+        if self.failures:
+            return MatchResult(error=min(self.failures)[1])
+        return MatchResult([self.runs[seed] for seed in seeds])
 
 
 class Runner:
@@ -45,109 +60,102 @@ class Runner:
         cache: bool = True,
         progress: bool = False,
     ) -> None:
-        self._jobs, self._scheduler, self._timeout = jobs, scheduler, timeout
+        self._dispatcher = Dispatcher(jobs, scheduler, timeout, progress)
         self._store = Store() if cache else None
-        self._progress = progress
-        self._backend: Local | Cluster | None = None
+        self._asked = self._reused = 0
 
     def __enter__(self) -> Self:
+        warn_of_changed_streams()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        if self._backend:
-            self._backend.close()
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._dispatcher.close(interrupted=kind is KeyboardInterrupt)
+        if self._reused and kind is None:
+            say(f"note: {self._reused:,} of {self._asked:,} runs came from the store")
 
-    def run(self, matches: Sequence[Match]) -> dict[Match, MatchResult]:
-        done = {match: self._stored(match) for match in matches}
-        missing = {m: seeds for m in matches if (seeds := [s for s in m.seeds if s not in done[m]])}
-        failures: dict[Match, tuple[int, str]] = {}
-        for (match, seeds), report in self._reports(missing) if missing else ():
-            if report.error:
-                # The earliest seed's failure stands, whichever worker was first to report.
-                failure = seeds[0], report.error
-                failures[match] = min(failure, failures.get(match, failure))
-            else:
-                done[match] |= (records := dict(zip(seeds, report.records, strict=True)))
-                self._keep(match, records, report.uncovered)
-        return {
-            match: MatchResult(error=failures[match][1])
-            if match in failures
-            else MatchResult([done[match][s] for s in match.seeds])
-            for match in matches
+    def run(self, matches: Sequence[Match], *, repeat: bool = True) -> dict[Match, MatchResult]:
+        """With `repeat`, a match with third-party code fails unless one of its runs repeats."""
+        state = {match: _Progress() for match in matches}
+        if self._store:
+            self._reuse(self._store, state)
+        self._asked += sum(len(match.seeds) for match in state)
+        self._reused += sum(len(known.runs) for known in state.values() if not known.failures)
+        self._play(state)
+        if repeat:
+            self._require_repeatable(state)
+        return {match: known.result(match.seeds) for match, known in state.items()}
+
+    def _reuse(self, store: Store, state: dict[Match, _Progress]) -> None:
+        witnesses = {}
+        for match, known in state.items():
+            groups = store.get(key, match.seeds) if (key := match.key) else []
+            known.runs = {seed: run for group in groups for seed, run in group.items()}
+            if groups and match.third_party:
+                # Each command may have met another environment, so each needs its own witness.
+                witnesses[match] = [replays.witness(group) for group in groups]
+        differing = [match for match, _ in self._differing(self._batches(witnesses), state)]
+        # What changed one of a plugin's matches may change others on seeds that were not replayed.
+        changed = {side for match in differing for side in match.third_party}
+        for match in witnesses:
+            if match.third_party & changed:
+                state[match].runs = {}
+                store.drop(str(match.key))
+        for name in sorted(side.named.name for side in changed):
+            say(f"note: {name} no longer plays as it did, so its stored runs are dropped")
+
+    def _play(self, state: dict[Match, _Progress]) -> None:
+        missing = {
+            match: seeds
+            for match, known in state.items()
+            if not known.failures and (seeds := [s for s in match.seeds if s not in known.runs])
         }
+        for (match, seeds), report in self._dispatcher.reports(self._batches(missing)):
+            known = state[match]
+            if report.error:
+                known.failures.append((seeds[0], report.error))
+                continue
+            runs = dict(zip(seeds, report.records, strict=True))
+            known.runs |= runs
+            known.played.append(runs)
+            known.drew_globally |= report.drew_globally
+            self._keep(match, runs, report.other_version)
 
-    def _stored(self, match: Match) -> dict[int, RunRecord]:
-        return self._store.get(match.key, match.seeds) if self._store and match.key else {}
-
-    def _keep(self, match: Match, records: dict[int, RunRecord], uncovered: str | None) -> None:
-        if not (self._store and match.key):
+    def _keep(self, match: Match, runs: Runs, other_version: str | None) -> None:
+        if not (self._store and (key := match.key)):
             return
-        mechanism, scenario = match.names
-        if uncovered:
-            message = f"{mechanism} in {scenario} is not stored: {uncovered}"
-            warnings.warn(message, ArenaWarning, stacklevel=2)
+        if other_version:
+            warnings.warn(f"some runs are not stored: {other_version}", ArenaWarning, stacklevel=2)
         else:
-            self._store.put(match.key, mechanism, scenario, records)
+            self._store.put(key, *match.names, runs)
 
-    def _reports(self, missing: dict[Match, list[int]]) -> Iterator[tuple[Batch, Report]]:
-        """Each batch's report as it ends. Once a match fails, its other batches are not started."""
-        if self._backend is None:
-            self._backend = Cluster(self._scheduler) if self._scheduler else Local(self._jobs)
-        backend = self._backend
-        waiting = deque(batches(missing, backend.workers))
-        at_once = (
-            max(256, 4 * backend.workers) if backend.remote else _fitting(waiting, backend.workers)
-        )
-        running: dict[Future[Report], Batch] = {}
-        payloads: dict[Match, Payload] = {}
-        ended: list[tuple[Batch, Report]] = []
-        played = 0
-        with _bar(sum(map(_rounds, waiting)), shown=self._progress) as bar:
-            while waiting or running or ended:
-                while waiting and len(running) < at_once:
-                    batch = waiting.popleft()
-                    running[self._submit(backend, batch, payloads)] = batch
-                yield from ended  # only now, so that no worker waits for the store
-                done = wait(running, 0.1, FIRST_COMPLETED).done
-                ended = [(running.pop(future), _report(future)) for future in done]
-                failed = {match for (match, _), report in ended if report.error}
-                played += sum(_rounds(batch) for batch, _ in ended)
-                if failed:
-                    played += sum(_rounds(batch) for batch in waiting if batch[0] in failed)
-                    waiting = deque(batch for batch in waiting if batch[0] not in failed)
-                bar.update(max(0, played + pool.rounds_under_way(backend.pool) - bar.n))
+    def _require_repeatable(self, state: dict[Match, _Progress]) -> None:
+        repeats = [
+            batch
+            for match, known in reversed(state.items())
+            if match.third_party and known.played and not known.failures
+            for batch in replays.repeats(match, known.played, drew_globally=known.drew_globally)
+        ]
+        for match, seed in self._differing(repeats, state):
+            state[match].failures.append((seed, f"seed {seed}: {_UNREPEATABLE}"))
+            if self._store and (key := match.key):
+                self._store.drop(key)
 
-    def _submit(
-        self, backend: Local | Cluster, batch: Batch, payloads: dict[Match, Payload]
-    ) -> Future[Report]:
-        match, seeds = batch
-        try:
-            if match not in payloads:
-                payloads[match] = Payload.pack(match, remote=backend.remote)
-        except Exception as error:
-            unsent: Future[Report] = Future()
-            unsent.set_result(Report(error=f"could not be sent to a worker: {explain(error)}"))
-            return unsent
-        job = Job(backend.pool, payloads[match], seeds, match.budget, self._timeout)
-        return backend.executor.submit(pool.run_job, job)
+    def _differing(
+        self, again: Sequence[Batch], state: dict[Match, _Progress]
+    ) -> Iterator[tuple[Match, int]]:
+        """Replay batches, and yield the first seed of each that differs from its known run."""
+        for (match, seeds), report in self._dispatcher.reports(again, replay=True):
+            if report.edited and state[match].played:
+                # The runs in hand came from the code as it was, so an edit must not cost them.
+                message = f"{match.names[0]} was not checked for repeatability: a file was edited"
+                warnings.warn(message, ArenaWarning, stacklevel=2)
+                continue
+            if report.error:
+                state[match].failures.append((seeds[0], report.error))
+                continue
+            pairs = zip(seeds, report.records, strict=True)
+            if other := [s for s, run in pairs if not replays.agree(state[match].runs[s], run)]:
+                yield match, min(other)
 
-
-def _bar(rounds: int, *, shown: bool) -> "tqdm[NoReturn]":
-    return tqdm(total=rounds, unit=" rounds", unit_scale=True, leave=False, disable=not shown)
-
-
-def _report(future: Future[Report]) -> Report:
-    try:
-        return future.result()
-    except Exception as error:  # such as a cluster that went away
-        return Report(error=f"the worker failed: {explain(error)}")
-
-
-def _rounds(batch: Batch) -> int:
-    return len(batch[1]) * batch[0].scenario.named.instance.horizon
-
-
-def _fitting(waiting: Sequence[Batch], workers: int) -> int:
-    """How many batches this machine's memory can hold at once."""
-    largest = max(len(seeds) * match.scenario.run_bytes for match, seeds in waiting)
-    return max(1, min(workers, int(usable_memory() // (largest + _PROCESS_BYTES))))
+    def _batches(self, seeds: dict[Match, list[int]]) -> list[Batch]:
+        return batches(seeds, self._dispatcher.backend.workers) if seeds else []

@@ -1,68 +1,72 @@
 """The inside of a worker process: plays jobs, and turns whatever goes wrong into a report."""
 
 import atexit
-import contextlib
 import io
+import multiprocessing
 import os
+import pickle
+import random
 import signal
-from multiprocessing.shared_memory import SharedMemory
+import sys
 from pathlib import Path
-from typing import Any
+
+import numpy as np
 
 from incentive_arena.engine.ledger import tally
 from incentive_arena.engine.loop import play, whereabouts
-from incentive_arena.engine.players import Position
-from incentive_arena.errors import RunError, culprit, explain
+from incentive_arena.engine.players import ROUND, Position
+from incentive_arena.errors import culprit, explain
+from incentive_arena.registry.loading import daemon_threads
 from incentive_arena.store.sources import HOST
 from incentive_arena.workers.job import Job, Report
 from incentive_arena.workers.orphans import end_with
-from incentive_arena.workers.watch import ReadWatch
-
-UNPACKING = -2
-"""The round shown while a job's code loads, which is not held against its time limit."""
+from incentive_arena.workers.status import LOADING, Status
+from incentive_arena.workers.unpacking import Edited, Unpacker
 
 _position: Position
-_scratch: Path
-_watch: ReadWatch
+_unpacker: Unpacker
 
 
-def start(shared_name: str, scratch: Path, parent: int) -> None:
-    global _position, _scratch, _watch
+def start(status_name: str, scratch: Path, parent: int) -> None:
+    """Set up a new process. No clock runs yet, so slow work that is done once belongs here."""
+    global _position, _unpacker
     end_with(parent, scratch)
-    shared: Any = SharedMemory(shared_name)
-    _position = view = shared.buf.cast("q")
-    atexit.register(lambda: (view.release(), shared.close()))
-    _scratch, _watch = scratch, ReadWatch()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the parent decides
+    status = Status(status_name)
+    _position = view = status.live_position()
+    atexit.register(view.release)
+    _unpacker = Unpacker(scratch)
     os.dup2(2, 1)  # not even compiled code may write among the results
+    sys.stdout = io.TextIOWrapper(status, "utf-8", "replace", write_through=True)
+    # A policy's own pool gets the platform's kind of process, as it would in any script.
+    multiprocessing.set_start_method(None, force=True)
 
 
+@daemon_threads()
 def work(job: Job) -> Report:
     payload = job.payload
-    _watch.cover([source.name for source in payload.sources], payload.local_data(_scratch).values())
+    _position[ROUND] = LOADING
     try:
-        policy, scenario = payload.unpack(_scratch)
+        policy, scenario = _unpacker.unpack(payload)
     except BaseException as error:
-        return Report(error=f"could not be loaded: {explain(error)}")
+        return Report(
+            error=f"could not be loaded: {explain(error)}", edited=isinstance(error, Edited)
+        )
+    generators = _global_generators()
     try:
-        with contextlib.redirect_stdout(_NoPrinting()):
-            stretches = play(policy, scenario, job.seeds, job.budget, _position)
-            records = tally(stretches, len(job.seeds), scenario.horizon)
-        payload.require_unchanged_data()
+        stretches = play(policy, scenario, job.seeds, job.budget, _position)
+        records = tally(stretches, len(job.seeds), scenario.horizon)
+        _unpacker.require_unedited(payload)
     except BaseException as error:
         where = whereabouts(_position, job.seeds)
         plugins = {"__main__", *(source.name for source in payload.sources)} - {HOST}
         return Report(error=f"{where}: {explain(error)}{culprit(error, plugins)}")
-    stray = _watch.stray()
-    reason = stray and f"it reads {stray}; make that file a Path parameter to have it fingerprinted"
-    return Report(records, uncovered=reason or payload.other_version())
+    return Report(
+        records,
+        other_version=_unpacker.other_version(payload),
+        drew_globally=_global_generators() != generators,
+    )
 
 
-class _NoPrinting(io.TextIOBase):
-    def write(self, text: str) -> int:
-        if text.strip():
-            raise RunError(
-                f"printed {text.strip()[:40]!r}, but standard output is for results; "
-                "use logging or print(..., file=sys.stderr)"
-            )
-        return len(text)
+def _global_generators() -> bytes:
+    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002

@@ -1,0 +1,122 @@
+"""Keeps the workers busy with batches, and hands back each report as it comes."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import cached_property
+from typing import NoReturn
+
+from tqdm import tqdm
+
+from incentive_arena.errors import explain
+from incentive_arena.plan import Batch, Match
+from incentive_arena.protocol.limits import usable_memory
+from incentive_arena.workers.backends import Cluster, Local
+from incentive_arena.workers.job import Job, Payload, Report
+from incentive_arena.workers.notices import Notices
+
+_PROCESS_BYTES = 100e6
+
+
+class Dispatcher:
+    def __init__(
+        self, jobs: int | None, scheduler: str | None, timeout: float | None, progress: bool
+    ) -> None:
+        self._jobs, self._scheduler, self._timeout = jobs, scheduler, timeout
+        self._progress = progress
+        self._notices = Notices()
+
+    @cached_property
+    def backend(self) -> Local | Cluster:
+        return Cluster(self._scheduler) if self._scheduler else Local(self._jobs)
+
+    def close(self, *, interrupted: bool) -> None:
+        if "backend" in vars(self):
+            try:
+                if interrupted:
+                    self._notices.interrupted(self.backend.activities(latest=True))
+            finally:
+                self.backend.close()
+
+    def reports(
+        self, batches: Sequence[Batch], *, replay: bool = False
+    ) -> Iterator[tuple[Batch, Report]]:
+        """Each batch's report as it ends. Once a match fails, its other batches are not started."""
+        if not batches:
+            return
+        backend, waiting = self.backend, deque(batches)
+        at_once = (
+            max(256, 4 * backend.workers) if backend.remote else _fitting(waiting, backend.workers)
+        )
+        running: dict[Future[Report], Batch] = {}
+        payloads: dict[Match, Payload] = {}
+        ended: list[tuple[Batch, Report]] = []
+        played = 0
+        with _bar(sum(map(_rounds, waiting)), replay=replay, shown=self._progress) as bar:
+            while waiting or running or ended:
+                while waiting and len(running) < at_once:
+                    batch = waiting.popleft()
+                    running[self._submit(batch, payloads, replay)] = batch
+                for (match, _), report in ended:
+                    self._notices.printed(match.names, report.printed)
+                yield from ended  # only now, so that no worker waits for the store
+                done = wait(running, 0.1, FIRST_COMPLETED).done
+                ended = [(running.pop(future), self._report(future)) for future in done]
+                failed = {match for (match, _), report in ended if report.error}
+                played += sum(_rounds(batch) for batch, _ in ended)
+                if failed:
+                    played += sum(_rounds(batch) for batch in waiting if batch[0] in failed)
+                    waiting = deque(batch for batch in waiting if batch[0] not in failed)
+                activities = backend.activities()
+                self._notices.stalls(activities)
+                reached = played + sum(each.rounds_played for each in activities)
+                bar.update(max(0, min(reached, bar.total or 0) - bar.n))
+
+    def _submit(self, batch: Batch, payloads: dict[Match, Payload], replay: bool) -> Future[Report]:
+        match, seeds = batch
+        unsent: Future[Report] = Future()
+        try:
+            if match not in payloads:
+                payloads[match] = Payload.pack(match, remote=self.backend.remote)
+        except Exception as error:
+            unsent.set_result(Report(error=f"could not be sent to a worker: {explain(error)}"))
+            return unsent
+        job = Job(
+            pool=self.backend.pool,
+            replay=replay,
+            names=match.names,
+            payload=payloads[match],
+            seeds=seeds,
+            budget=match.budget,
+            timeout=self._timeout,
+            # A run alone may take nearly as long as the batch in which it was first played.
+            timed_runs=max(len(seeds), len(match.seeds) if replay else 0),
+        )
+        try:
+            return self.backend.submit(job)
+        except Exception as error:
+            unsent.set_exception(error)
+            return unsent
+
+    def _report(self, future: Future[Report]) -> Report:
+        try:
+            return future.result()
+        except Exception as error:
+            return Report(error=self.backend.fault(error))
+
+
+def _bar(rounds: int, *, replay: bool, shown: bool) -> "tqdm[NoReturn]":
+    title = "replaying" if replay else None
+    return tqdm(
+        desc=title, total=rounds, unit=" rounds", unit_scale=True, leave=False, disable=not shown
+    )
+
+
+def _rounds(batch: Batch) -> int:
+    return len(batch[1]) * batch[0].scenario.named.instance.horizon
+
+
+def _fitting(waiting: Sequence[Batch], workers: int) -> int:
+    """How many batches this machine's memory can hold at once."""
+    largest = max(len(seeds) * match.scenario.run_bytes for match, seeds in waiting)
+    return max(1, min(workers, int(usable_memory() // (largest + _PROCESS_BYTES))))

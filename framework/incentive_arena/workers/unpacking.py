@@ -1,0 +1,176 @@
+"""Gives a worker process the caller's code and data, and makes sure that they are the same."""
+
+import functools
+import importlib
+import importlib.metadata
+import io
+import pickle
+import platform
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from incentive_arena.errors import RunError
+from incentive_arena.files import file_digest
+from incentive_arena.protocol.component import constants_of
+from incentive_arena.protocol.players import CompensationPolicy
+from incentive_arena.protocol.worlds import Scenario
+from incentive_arena.registry.imports import import_file
+from incentive_arena.registry.loading import (
+    DISTRIBUTION,
+    FILE_MODULE,
+    Provider,
+    contributions,
+    installed_plugins,
+)
+from incentive_arena.store.random_streams import changed_streams
+from incentive_arena.store.sources import Source, files_under, locate, source_digest
+from incentive_arena.workers.job import Payload
+
+_Stamp = tuple[int, int] | None
+
+
+class Edited(RunError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path.name} was edited while the command ran; run it again")
+
+
+class Unpacker:
+    """One for each process. It checks each piece of code, and calls each plugin's hooks, once."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._unread: dict[Source, dict[Path, tuple[str | None, _Stamp]]] = {}
+        """The files of each checked source that may yet be read, with their modules and stamps."""
+        self._classes: set[type] = set()
+        self._hooked: set[Provider] = set()
+        self._versions: dict[str, str | None] = {"python": platform.python_version()}
+
+    def unpack(self, payload: Payload) -> tuple[CompensationPolicy, Scenario]:
+        if payload.streams != changed_streams():
+            raise RunError("NumPy draws other random numbers on the worker; install the same there")
+        self._receive(payload.shipped or {})
+        new = {s: self._checked_root(s, payload) for s in payload.sources if s not in self._unread}
+        self._call_installed_hooks(payload)
+        for source, root in new.items():
+            if source.name.startswith(FILE_MODULE):
+                contributions(functools.partial(import_file, source.name, root))
+        unpickler = _Unpickler(io.BytesIO(payload.pickled))
+        unpickler.data = self._data(payload)
+        policy, scenario, constants = unpickler.load()
+        for kind in constants.keys() - self._classes:
+            if differing := dict(constants[kind].items() ^ constants_of(kind).items()):
+                raise RunError(
+                    f"{kind.__name__}.{min(differing)} differs from its source file; "
+                    "reload the module, or make that a parameter"
+                )
+            self._classes.add(kind)
+        self._require_unedited_code(payload)
+        return policy, scenario
+
+    def require_unedited(self, payload: Payload) -> None:
+        """Refuse runs that may have read something other than what their key covers."""
+        self._require_unedited_code(payload)
+        for digest, path in self._data(payload).items() if payload.shipped is None else ():
+            if file_digest(path) != digest:
+                raise Edited(path)
+
+    def other_version(self, payload: Payload) -> str | None:
+        """A library of which this machine has another version than the caller."""
+        for name, wanted in payload.versions.items() if payload.shipped is not None else ():
+            if name not in self._versions:
+                found = next(iter(importlib.metadata.distributions(name=name)), None)
+                self._versions[name] = found.version if found else None
+            if (version := self._versions[name]) != wanted:
+                return f"a worker has {name} {version or 'missing'}, not {wanted}"
+        return None
+
+    def _receive(self, files: dict[str, bytes]) -> None:
+        for name, content in files.items():
+            if not (path := self._scratch / name).exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(content)
+                importlib.invalidate_caches()
+        if files and str(self._scratch) not in sys.path:
+            sys.path.insert(0, str(self._scratch))
+
+    def _data(self, payload: Payload) -> dict[str, Path]:
+        paths = {digest: Path(path) for digest, path in payload.data.items()}
+        if payload.shipped is None:
+            return paths
+        return {digest: self._scratch / digest / path.name for digest, path in paths.items()}
+
+    def _checked_root(self, source: Source, payload: Payload) -> Path:
+        root: Path | None
+        if source.name.startswith(FILE_MODULE):
+            what = source.root.name
+            root = source.root if payload.shipped is None else self._scratch / f"{source.name}.py"
+        else:
+            what, root = source.name, locate(source.name)
+        if root is None:
+            raise RunError(f"{what} is missing on the worker; install it there")
+        stamps = {file: (_module(source, root, file), _stamp(file)) for file in files_under(root)}
+        if source_digest(root) != source.digest:
+            if payload.shipped is None:
+                raise Edited(root)
+            raise RunError(f"{what} is different on the worker; install the same code there")
+        self._unread[source] = stamps
+        return root
+
+    @functools.cached_property
+    def _installed(self) -> list[tuple[Provider, Callable[[], object]]]:
+        found = installed_plugins(third_party=True)
+        return [(provider, load) for provider, load in found if provider.name != DISTRIBUTION]
+
+    def _call_installed_hooks(self, payload: Payload) -> None:
+        """A hook may set up state that its plugin's classes need, as it did in the caller."""
+        if not payload.third_party:
+            return  # built-ins need none, and finding entry points takes time
+        used = {source.name for source in payload.sources} | payload.versions.keys()
+        for provider, load in self._installed:
+            involved = used & {provider.name, str(provider.module).split(".")[0]}
+            if involved and provider not in self._hooked:
+                self._hooked.add(provider)
+                try:
+                    contributions(load)
+                except (Exception, SystemExit):
+                    if provider.module in payload.plugins:  # the caller may have skipped any other
+                        raise
+
+    def _require_unedited_code(self, payload: Payload) -> None:
+        """An edit does no harm to a module that was imported before it, or never is."""
+        for source in payload.sources:
+            unread = self._unread[source]
+            for file, (module, stamp) in list(unread.items()):
+                imported = module in sys.modules
+                if (imported or module is None) and _stamp(file) != stamp:
+                    raise Edited(file)
+                if imported:
+                    del unread[file]
+
+
+def _module(source: Source, root: Path, file: Path) -> str | None:
+    """The name under which a source's file is imported, or None if it is data."""
+    if file == root:
+        return source.name
+    if file.suffix != ".py":
+        return None
+    parts = file.relative_to(root).with_suffix("").parts
+    return ".".join([source.name, *parts]).removesuffix(".__init__")
+
+
+def _stamp(file: Path) -> _Stamp:
+    try:
+        about = file.stat()
+    except OSError:
+        return None
+    return about.st_mtime_ns, about.st_size
+
+
+class _Unpickler(pickle.Unpickler):
+    data: dict[str, Path]
+
+    def persistent_load(self, reference: Any) -> Path:
+        text, digest = reference
+        return self.data[digest] if digest else Path(text)
