@@ -1,18 +1,23 @@
 import io
 from xml.etree import ElementTree
 
+import attrs
 import matplotlib
 import matplotlib.image
+import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from matplotlib.figure import Figure
+from matplotlib import font_manager
 
-from arena_leaderboard.figures import panels
-from arena_leaderboard.figures.fonts import Lettering
+from arena_leaderboard import plot
+from arena_leaderboard.figures.overview import overview
 from arena_leaderboard.style import LogScale
 from boards import AWKWARD, awkward_board, board
-from helpers import arena
+from helpers import SMALL, arena
+from incentive_arena import ArenaWarning, InputError, compare
+from incentive_arena.cli import main
 
 
 @pytest.mark.parametrize(
@@ -36,27 +41,95 @@ def test_names_stay_text():
     assert drawing.find(".//{*}script") is None
 
 
-def test_a_character_that_no_font_has_is_spelt_out():
-    assert Lettering.of("é\U0010fffd", embedded=True).spell("é\U0010fffd") == "é[U+10FFFD]"
+def test_a_font_with_an_odd_name_does_no_harm(monkeypatch):
+    fonts = font_manager.fontManager.ttflist
+    odd = font_manager.FontEntry(fonts[0].fname, "SimSun-ExtB")
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", [*fonts, odd])
+    assert plot(board({"\U0010fffd": (1, 2)}), "scores").to_bytes("png").startswith(b"\x89PNG")
 
 
-def test_curves_show_the_means_and_bands_on_log_axes():
-    results, axes = board(), Figure().add_subplot()
-    panels.curves(axes, results, panels.marks(results), results.scenarios[0], "compensation")
-    curves = {tuple(line.get_ydata()) for line in axes.lines if len(line.get_xdata()) == 3}
-    assert curves == {(0.15, 1.5, 15), (0.3, 3, 30), (0.01, 0.1, 1)}
-    tops = [path.vertices[:, 1].max() for band in axes.collections for path in band.get_paths()]
-    assert sorted(tops) == pytest.approx([1.1, 16.5, 33])
-    assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
+def band_tops(axes):
+    return [path.vertices[:, 1].max() for band in axes.collections for path in band.get_paths()]
+
+
+def test_curves_show_the_chosen_means_and_bands_on_the_chosen_axes():
+    chosen = {"mechanisms": ["waster", "payer"], "scenarios": "north", "band": "spread"}
+    figure = plot(board(), "compensation", **chosen, yscale="log")
+    (axes,) = figure.axes
+    assert [tuple(line.get_ydata()) for line in axes.lines] == [(0.15, 1.5, 15), (0.3, 3, 30)]
+    assert band_tops(axes) == pytest.approx([16.5, 33])
+    assert (axes.get_xscale(), axes.get_yscale()) == ("linear", "log")
+    assert [text.get_text() for text in figure.legends[0].texts] == ["waster", "payer"]
+
+
+def test_a_confidence_band_is_that_of_the_mean():
+    results = compare("ilinucb-infogap", scenarios=SMALL, seeds=128, jobs=1)
+    paid = np.array(results.entries[0].compensation)
+    (top,) = band_tops(plot(results, "compensation").axes[0])
+    assert top - paid.mean() == pytest.approx(1.96 * paid.std() / 128**0.5, rel=0.25)
+    with pytest.warns(ArenaWarning, match="no confidence band"):
+        plot(board(), scenarios="north")
 
 
 def test_paying_nothing_has_a_place_on_the_pareto_plot():
-    results, axes = board(), Figure().add_subplot()
-    marks = panels.marks(results)
-    panels.pareto(axes, results, marks)
-    (miser,) = (line for line in axes.lines if line.get_color() == marks["miser"]["color"])
+    (axes,) = plot(board(), "pareto", mechanisms=["miser", "payer"]).axes
+    leftmost = min(line.get_xdata()[0] for line in axes.lines)
     ticks = {label.get_text(): label.get_position()[0] for label in axes.get_xticklabels()}
-    assert axes.get_xlim()[0] < miser.get_xdata()[0] == ticks["0"] < ticks["1"]
+    assert axes.get_xlim()[0] < leftmost == ticks["0"] < ticks["10"]
+
+
+@pytest.mark.parametrize("panel", ["regret", "scores", "pareto"])
+def test_a_grey_figure_fits_a_column(panel):
+    results = board({f"a-mechanism-with-a-long-name:width={i}": (i, i) for i in range(1, 7)})
+    figure = plot(results, panel, scenarios="north", band="spread", grey=True)
+    box, (width, height) = figure.get_tightbbox(), figure.get_size_inches()
+    assert 0 <= box.x0 < box.x1 <= width == 3.3
+    assert 0 <= box.y0 < box.y1 <= height
+    pixels = matplotlib.image.imread(io.BytesIO(figure.to_bytes("png")))[..., :3]
+    assert np.ptp(pixels, axis=-1).max() < 0.1
+
+
+def test_many_mechanisms_differ_by_more_than_colour_and_many_scenarios_make_a_grid():
+    many = board({f"m{i}": (i + 1, i) for i in range(25)}, scenarios=[f"s{i}" for i in range(40)])
+    lines = plot(many, scenarios="s0", band="none").axes[0].lines
+    assert len({(line.get_marker(), str(line._unscaled_dash_pattern)) for line in lines}) == 25
+    figure = overview(many, by_scenario=True)
+    assert (len(figure.axes), figure.get_figheight() < 24) == (3, True)
+    ratios = figure.axes[2].collections[0].get_array()
+    assert ratios.shape == (40, 25)
+    assert ratios[7].tolist() == pytest.approx([(2 * i + 1) / 100 for i in range(25)])
+
+
+def test_scores_are_those_of_the_chosen_scenarios():
+    results = board({"payer": (5, 15)})
+    north, south = results.entries
+    dearer = attrs.evolve(south, regret=tuple(regret + 60 for regret in south.regret))
+    (axes,) = plot(attrs.evolve(results, entries=(north, dearer)), "scores", scenarios="south").axes
+    assert "0.800" in [text.get_text() for text in axes.texts]
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"panel": "cost"},
+        {"mechanisms": "pay"},
+        {"scenarios": "east"},
+        {"yscale": "ln"},
+        {"width": 0},
+    ],
+)
+def test_a_wrong_choice_is_named(choice):
+    with pytest.raises(InputError, match=f"got {next(iter(choice.values()))!r}"):
+        plot(board(), **choice)
+
+
+def test_the_command_draws_a_saved_file_as_python_does(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    board().save("r.json")
+    done = CliRunner().invoke(main, "plot r.json --panel scores --width 4 --out cli.pdf")
+    assert (done.exit_code, done.output) == (0, "")
+    plot(board(), "scores", width=4).savefig("python.pdf")
+    assert (tmp_path / "cli.pdf").read_bytes() == (tmp_path / "python.pdf").read_bytes()
 
 
 @given(st.lists(st.floats(1e-12, 1e99), min_size=1))

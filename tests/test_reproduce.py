@@ -25,8 +25,9 @@ def made(tmp_path_factory):
     (folder / "notes.txt").write_text("mine")
     options = [f"--{key.replace('_', '-')}={value}" for key, value in attrs.asdict(SIZE).items()]
     done = arena("reproduce", "--to", folder, *options, "--jobs", 1, "--no-cache")
-    results = {name: Results.load(folder / f"runs-{name}.json") for name in experiments.plan(SIZE)}
-    return folder, done.stdout, Runs(SIZE, results)
+    results = {path.stem[5:]: Results.load(path) for path in folder.glob("runs-*.json")}
+    dimensions = experiments.sweep_dimensions(SIZE, jobs=1, cache=False)
+    return folder, done.stdout, Runs(SIZE, results, dimensions)
 
 
 def rows(path, **wanted):
@@ -42,8 +43,9 @@ def test_every_figure_comes_with_its_data_for_both_widths(made):
     folder, _, _ = made
     for name in FIGURES:
         assert imread(folder / f"{name}.png").std() > 0.05
-        assert {row["widths"] for row in rows(folder / f"{name}.csv")} == {"printed", "narrow"}
-    dims = [int(row["system_dim"]) for row in rows(folder / "figure-1c.csv")]
+        column = "mechanism" if name == "figure-1c" else "widths"
+        assert len({row[column] for row in rows(folder / f"{name}.csv")}) == 2
+    dims = [int(row["scenario.system_dim"]) for row in rows(folder / "figure-1c.csv")]
     assert (min(dims), max(dims)) == (5, 200)
     assert (folder / "notes.txt").read_text() == "mine"
 
@@ -60,19 +62,19 @@ def test_every_figure_comes_with_its_data_for_both_widths(made):
             "paper-indices",
             "payment",
         ),
-        (
-            "1c",
-            ("narrow", "Algorithm 1 (gap)"),
-            "ilinucb-infogap:width=0.05",
-            "paper:system_dim=200",
-            "payment",
-        ),
     ],
 )
 def test_the_data_are_the_means_of_real_runs(made, figure, where, mechanism, scenario, field):
     last = rows(made[0] / f"figure-{figure}.csv", widths=where[0], line=where[1])[-1]
     expected = np.mean([getattr(run, field).sum() for run in traces(mechanism, scenario)])
     assert float(last["mean"]) == pytest.approx(expected)
+
+
+def test_figure_1c_is_the_sweep_of_real_runs(made):
+    narrow = "ilinucb-infogap:width=0.05"
+    last = rows(made[0] / "figure-1c.csv", mechanism=narrow)[-1]
+    expected = np.mean([run.payment.sum() for run in traces(narrow, "paper:system_dim=200")])
+    assert float(last["compensation"]) == pytest.approx(expected)
 
 
 def test_the_measures_match_those_taken_round_by_round(made):
@@ -100,7 +102,7 @@ def with_totals(runs, total):
             entries.append(attrs.evolve(entry, regret=values, compensation=values))
         return attrs.evolve(results, entries=tuple(entries))
 
-    return Runs(runs.size, {name: replaced(results) for name, results in runs.results.items()})
+    return attrs.evolve(runs, results={name: replaced(each) for name, each in runs.results.items()})
 
 
 def verdicts_on_totals(runs):

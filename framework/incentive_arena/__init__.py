@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from incentive_arena.api.check import CheckFailed, Finding, check
     from incentive_arena.api.compare import compare
     from incentive_arena.api.rows import Row, load_rows, save_rows
+    from incentive_arena.api.sweep import sweep
     from incentive_arena.api.trace import Trace, trace, worlds
     from incentive_arena.api.tune import Tuned, tune
     from incentive_arena.api.verify import Verification, verify
@@ -46,17 +47,20 @@ if TYPE_CHECKING:
         Standing,
     )
     from incentive_arena.results.statistics import MIN_SEEDS
+    from incentive_arena.results.sweeps import Sweep
 
 # Imported on first use, since neither a plugin nor `arena --help` needs them.
 _LAZY = {
     "api.check": ["CheckFailed", "Finding", "check"],
     "api.compare": ["compare"],
     "api.rows": ["Row", "load_rows", "save_rows"],
+    "api.sweep": ["sweep"],
     "api.trace": ["Trace", "trace", "worlds"],
     "api.tune": ["Tuned", "tune"],
     "api.verify": ["Verification", "verify"],
     "cli": ["options"],
     "results.statistics": ["MIN_SEEDS"],
+    "results.sweeps": ["Sweep"],
     "results.document": ["DETAILS", "Format", "Results"],
     "results.records": [
         "TRACKS",
@@ -111,6 +115,7 @@ __all__ = [
     "Setup",
     "Standing",
     "Suite",
+    "Sweep",
     "Trace",
     "Tuned",
     "Tuning",
@@ -129,6 +134,7 @@ __all__ = [
     "pick",
     "require_memory",
     "save_rows",
+    "sweep",
     "trace",
     "tune",
     "verify",

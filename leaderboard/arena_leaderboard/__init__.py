@@ -9,12 +9,19 @@ from incentive_arena import hookimpl
 if TYPE_CHECKING:
     import click
 
+    from arena_leaderboard.figures import plot
+    from arena_leaderboard.formats.sweeps import sweep_table
     from arena_leaderboard.merging import merge
     from arena_leaderboard.publishing import publish
     from incentive_arena import Format, Results
 
-__all__ = ["merge", "publish"]
-_LAZY = {"merge": "merging", "publish": "publishing"}
+__all__ = ["merge", "plot", "publish", "sweep_table"]
+_LAZY = {
+    "merge": "merging",
+    "plot": "figures",
+    "publish": "publishing",
+    "sweep_table": "formats.sweeps",
+}
 
 
 def _on_demand(module: str, **options: str) -> "Format":
@@ -43,8 +50,9 @@ def arena_formats() -> "dict[str, Format]":
 @hookimpl
 def arena_commands() -> "dict[str, click.Command]":
     from arena_leaderboard.command import publish_command
+    from arena_leaderboard.experiment_commands import plot_command, sweep_command
 
-    return {"publish": publish_command}
+    return {"plot": plot_command, "publish": publish_command, "sweep": sweep_command}
 
 
 if not TYPE_CHECKING:

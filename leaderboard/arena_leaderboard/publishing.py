@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from arena_leaderboard import figures, site
+from arena_leaderboard import site
+from arena_leaderboard.figures.overview import overview
 from arena_leaderboard.folder import write_files
 from arena_leaderboard.formats import csv, latex, markdown
 from arena_leaderboard.merging import merge
@@ -36,7 +37,7 @@ def publish(
         "leaderboard.csv": csv.render(merged, DETAILS),
         "leaderboard.md": markdown.page(merged, DETAILS, _FIGURE),
         "leaderboard.tex": latex.render(merged, DETAILS),
-        _FIGURE: figures.overview(merged, "svg").decode(),
+        _FIGURE: overview(merged, by_scenario=False).to_bytes("svg").decode(),
     }
     files = downloads | {"index.html": site.page(merged, list(downloads))}
     write_files(Path(to), {name: text.encode() for name, text in files.items()})

@@ -9,7 +9,7 @@ import attrs
 from incentive_arena import Curve, Results
 
 # Neighbours differ in both hue and lightness, and each shows on white and on near-black.
-_COLOURS = (
+COLOURS = (
     "#2166d1", "#e8710a", "#12a06b", "#d6336c", "#8250df", "#0fb0d0", "#b89500",
     "#7a8594", "#9c5a2e", "#7cb518", "#e879d9", "#0b7a85", "#e03127", "#8fa4f5",
 )  # fmt: skip
@@ -21,7 +21,7 @@ SPECK = 1e-12
 def colours(results: Results) -> dict[str, str]:
     """A colour for each ranked mechanism."""
     names = (standing.mechanism for standing in results.ranking)
-    return dict(zip(names, itertools.cycle(_COLOURS)))
+    return dict(zip(names, itertools.cycle(COLOURS)))
 
 
 @attrs.frozen
@@ -59,7 +59,7 @@ class LogScale:
         marks = _round_numbers(self.low, self.high, (1, 2, 5))
         if len(marks) > 6:
             marks = _round_numbers(self.low, self.high, (1,))
-        return {mark: _label(mark) for mark in marks[:: math.ceil(len(marks) / 7)]}
+        return {mark: tick_label(mark) for mark in marks[:: math.ceil(len(marks) / 7)]}
 
     def share(self, value: float) -> float:
         """How far along the axis a value lies, from 0 to 1."""
@@ -72,7 +72,7 @@ def _round_numbers(low: float, high: float, digits: Sequence[int]) -> list[float
     return [mark for mark in marks if low <= mark <= high]
 
 
-def _label(mark: float) -> str:
+def tick_label(mark: float) -> str:
     if 1e3 <= mark < 1e9:
         return f"{mark / 1e3:g}k" if mark < 1e6 else f"{mark / 1e6:g}M"
     return f"{mark:g}"

@@ -99,9 +99,11 @@ def provider(origin: Origin) -> str:
     return " ".join(filter(None, (origin.distribution, origin.version))) or "a script"
 
 
+def typed(value: object) -> str:
+    """A parameter's value as it would be typed."""
+    return str(value).lower() if isinstance(value, bool | None) else str(value)
+
+
 def settings(info: MechanismInfo | ScenarioInfo) -> list[str]:
     """Each parameter as it would be typed."""
-    return [
-        f"{key}={str(value).lower() if isinstance(value, bool | None) else value}"
-        for key, value in info.parameters.items()
-    ]
+    return [f"{key}={typed(value)}" for key, value in info.parameters.items()]

@@ -57,6 +57,7 @@ class Experiment:
         horizon: int | None = None,
         price: float = 1.0,
         budget: float | None = None,
+        index: SourceIndex | None = None,
     ) -> "Experiment":
         chosen = named(registry, SCENARIO, scenarios)
         if chosen and suite is not None:
@@ -76,19 +77,17 @@ class Experiment:
                 attrs.evolve(each, instance=changed(each.instance, horizon=horizon))
                 for each in chosen
             ]
-        if budget is not None and not 0 <= budget < math.inf:
-            raise InputError(f"budget must be a finite number, at least 0, got {budget}")
         setup = Setup(
             suite_name,
             None if suite_name is None else terms.version,
             tuple(range(first, first + count)),
             horizon,
-            None if budget is None else float(budget),
+            checked_budget(budget),
             checked_price(price),
             terms.draw,
             float(terms.floor),
         )
-        index = SourceIndex()
+        index = index or SourceIndex()
         return cls(
             registry, index, setup, [PlannedScenario.of(each, first, index) for each in chosen]
         )
@@ -107,8 +106,7 @@ class Experiment:
         return attrs.evolve(self, setup=attrs.evolve(self.setup, seeds=tuple(seeds)))
 
     def matches(self, mechanisms: Sequence[Named[CompensationPolicy]]) -> list[Match]:
-        runs = len(mechanisms) * len(self.scenarios) * len(self.setup.seeds)
-        require_memory(runs * _RECORD_BYTES, f"holding the results of {runs:,} runs")
+        require_room(len(mechanisms) * len(self.scenarios) * len(self.setup.seeds))
         planned = [PlannedMechanism.of(mechanism, self.index) for mechanism in mechanisms]
         return [
             Match(mechanism, scenario, self.setup.seeds, self.setup.budget)
@@ -167,6 +165,16 @@ def whole(what: str, value: object, least: int, most: int) -> int:
     if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
         raise InputError(f"{what} must be a whole number from {least:,} to {most:,}, got {value!r}")
     return int(value)
+
+
+def checked_budget(budget: float | None) -> float | None:
+    if budget is not None and not 0 <= budget < math.inf:
+        raise InputError(f"budget must be a finite number, at least 0, got {budget}")
+    return None if budget is None else float(budget)
+
+
+def require_room(runs: int) -> None:
+    require_memory(runs * _RECORD_BYTES, f"holding the results of {runs:,} runs")
 
 
 def runner(

@@ -160,6 +160,9 @@ def _first_difference(said: Any, found: Any, where: str = "") -> str | None:
         said, found = attrs.asdict(said), attrs.asdict(found)
     if isinstance(said, dict) and said.keys() == found.keys():
         pairs = [(f"{where}.{key}".lstrip("."), said[key], found[key]) for key in said]
+        pairs = [
+            pair for pair in pairs if pair[1] or not pair[0].endswith(("mean_low", "mean_high"))
+        ]
     elif isinstance(said, tuple | list):
         if len(said) != len(found):
             return f"{where} has {len(said)} items in the file, but {len(found)} here"

@@ -76,7 +76,7 @@ class _Arena(click.Group):
 def _refuse_repeats(command: click.Command, parent: click.Context, args: list[str]) -> None:
     """Given `--budget 1 --budget 5`, click would drop the first in silence."""
     # Resilient, since the command itself will report any other fault.
-    settings = command.context_settings | {"resilient_parsing": True}
+    settings: dict[str, Any] = {**command.context_settings, "resilient_parsing": True}
     context = click.Context(command, parent, **settings)
     _, rest, given = command.make_parser(context).parse_args(list(args))
     for option, times in Counter(given).items():

@@ -3,28 +3,46 @@
 The options' names are the Python API's arguments.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+import incentive_arena as arena
 from incentive_arena.cli.outputs import FIGURE_FILE as FIGURE_FILE
 from incentive_arena.cli.outputs import OutputFile as OutputFile
 from incentive_arena.cli.outputs import deliver as deliver
+from incentive_arena.cli.terminal import report as report
 from incentive_arena.cli.terminal import say as say
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def _together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
+def together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
     def decorate(command: _Command) -> _Command:
         for option in reversed(options):
             command = option(command)
         return command
 
     return decorate
+
+
+mechanisms = together(
+    click.argument("mechanisms", nargs=-1, metavar="[[LABEL=]MECHANISM]..."),
+    click.option(
+        "--rows",
+        type=FILE,
+        multiple=True,
+        help="Also play the mechanisms in this rows file, as from tune --out. Repeatable.",
+    ),
+)
+
+
+def chosen(mechanisms: Iterable[str], rows: Iterable[Path]) -> "list[str | arena.Row]":
+    """What the options `mechanisms` name."""
+    return [*mechanisms, *(row for path in rows for row in arena.load_rows(path))]
 
 
 plugins = click.option(
@@ -57,7 +75,7 @@ no_cache = click.option(
 
 def what_to_play(default: str) -> Callable[[_Command], _Command]:
     """What is played. `default` says what that is when neither a suite nor a scenario is named."""
-    return _together(
+    return together(
         click.option("--suite", metavar="NAME", help="A suite, or a TOML file."),
         click.option(
             "--scenario",
@@ -76,7 +94,7 @@ def what_to_play(default: str) -> Callable[[_Command], _Command]:
 
 
 experiment = what_to_play("the suite standard")
-workers = _together(
+workers = together(
     jobs,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
     click.option("--timeout", type=float, metavar="SECONDS", help="Fail a run that takes longer."),

@@ -9,20 +9,14 @@ import click
 import incentive_arena as arena
 from incentive_arena.cli import options
 from incentive_arena.cli.outputs import FIGURE_FILE, RESULTS_FILE, ROWS_FILE, TRACE_FILE, deliver
-from incentive_arena.cli.terminal import say, tracebacks
+from incentive_arena.cli.terminal import report, tracebacks
 from incentive_arena.files import write_atomically
 from incentive_arena.registry.kinds import FORMAT
 from incentive_arena.registry.registry import Registry
 
 
 @click.command(short_help="Run mechanisms in the same worlds and rank them.")
-@click.argument("mechanisms", nargs=-1, metavar="[[LABEL=]MECHANISM]...")
-@click.option(
-    "--rows",
-    type=options.FILE,
-    multiple=True,
-    help="Also play the mechanisms in this rows file, as from tune --out. Repeatable.",
-)
+@options.mechanisms
 @options.experiment
 @options.first_seed
 @options.workers
@@ -58,11 +52,11 @@ def compare(
     registry = Registry.load(plugins)
     render = registry.resolve(FORMAT, format).instance
     details = checked_details([detail for option in show for detail in option.split(",")])
-    chosen = [*mechanisms, *(row for path in rows for row in arena.load_rows(path))]
+    chosen = options.chosen(mechanisms, rows)
     results = arena.compare(chosen, plugins=registry, progress=sys.stderr.isatty(), **arguments)
 
     def print_board() -> None:
-        _report(results)
+        report(results)
         click.echo(render(results, details), nl=False)
 
     def save_plot(path: Path) -> None:
@@ -72,14 +66,6 @@ def compare(
     finished = any(entry.status == "ok" for entry in results.entries)
     deliver(print_board, {out: results.save, plot: save_plot}, all_failed=not finished)
     sys.exit(1 if results.failures else 0)
-
-
-def _report(results: "arena.Results") -> None:
-    for scenario in results.scenarios:
-        for note in scenario.notes:
-            say(f"note: {scenario.name}: {note}", err=True)
-    for entry in results.failures:
-        say(f"failed: {entry.mechanism} in {entry.scenario}, {entry.error}", err=True)
 
 
 @click.command()

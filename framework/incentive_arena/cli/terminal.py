@@ -3,15 +3,29 @@
 import contextlib
 import traceback
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import click
 
 from incentive_arena.errors import InputError, RunError
 
+if TYPE_CHECKING:
+    from incentive_arena.results.document import Results
+
 
 def say(message: object, *, err: bool = False) -> None:
     """Print one line, with control characters spelt out."""
     click.echo("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(message)), err=err)
+
+
+def report(*results: "Results") -> None:
+    """Print, once each, the scenarios' notes and the failures."""
+    lines = []
+    for each in results:
+        lines += [f"note: {s.name}: {note}" for s in each.scenarios for note in s.notes]
+        lines += [f"failed: {e.mechanism} in {e.scenario}, {e.error}" for e in each.failures]
+    for line in dict.fromkeys(lines):
+        say(line, err=True)
 
 
 @contextlib.contextmanager

@@ -22,6 +22,7 @@ from incentive_arena.results.records import (
     Setup,
     Track,
 )
+from incentive_arena.results.statistics import mean_intervals
 from incentive_arena.store.fingerprint import Fingerprint
 from incentive_arena.toolkit.arrays import Floats
 from incentive_arena.workers.runner import MatchResult
@@ -120,5 +121,6 @@ def _entry(match: Match, result: MatchResult) -> Entry:
 
 def _curve(runs: Floats) -> Curve:
     """From (seeds, checkpoints), to eight digits: more would only make the file larger."""
-    lines = runs.mean(axis=0), *np.quantile(runs, [0.1, 0.9], axis=0)
+    band = np.transpose(mean_intervals(runs.T) or [])
+    lines = runs.mean(axis=0), *np.quantile(runs, [0.1, 0.9], axis=0), *band
     return Curve(*(tuple(float(f"{value:.8g}") for value in line.tolist()) for line in lines))

@@ -17,6 +17,7 @@ from incentive_arena.results.records import (
     Setup,
     Standing,
 )
+from incentive_arena.results.statistics import METHOD
 
 FORMAT_VERSION = 2
 _Shape = TypeVar("_Shape")
@@ -40,7 +41,15 @@ def read_results(text: str) -> ResultsFile:
         document["ranking_method"] = 1
     file = structured(document, ResultsFile, "results")
     _require_consistent(file)
+    if file.ranking_method != METHOD:  # a band needs each run's curve, so it cannot be made anew
+        file = attrs.evolve(file, results=tuple(map(_without_bands, file.results)))
     return file
+
+
+def _without_bands(entry: Entry) -> Entry:
+    curves = entry.regret_curve, entry.compensation_curve
+    regret, paid = (attrs.evolve(curve, mean_low=(), mean_high=()) for curve in curves)
+    return attrs.evolve(entry, regret_curve=regret, compensation_curve=paid)
 
 
 def versioned(text: str, noun: str, newest: int) -> dict[str, Any]:
@@ -126,7 +135,8 @@ def _require_consistent(file: ResultsFile) -> None:
             whole = len(values) == len(setup.seeds) and _sane(map(abs, values))
             _require(whole, f"{name} of {where} needs one number for each seed")
         for curve in (entry.regret_curve, entry.compensation_curve):
-            for values in (curve.mean, curve.low, curve.high):
+            band = (curve.mean_low, curve.mean_high) if curve.mean_low or curve.mean_high else ()
+            for values in (curve.mean, curve.low, curve.high, *band):
                 whole = len(values) == len(scenario.checkpoints) and _sane(values)
                 _require(whole, f"the curves of {where} need one number for each checkpoint")
             _require(list(curve.mean) == sorted(curve.mean), f"a curve of {where} falls")

@@ -80,6 +80,9 @@ class Curve:
     mean: tuple[float, ...] = ()
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
+    mean_low: tuple[float, ...] = ()
+    mean_high: tuple[float, ...] = ()
+    """The mean's 95% interval. Empty with too few seeds, or if another method computed it."""
 
 
 @attrs.frozen

@@ -50,6 +50,11 @@ def ratio_intervals(cost: Floats, baseline: Floats) -> list[tuple[float, float]]
     return list(zip(low, high, strict=True))
 
 
+def mean_intervals(totals: Floats) -> list[tuple[float, float]] | None:
+    """The interval of each row's mean, from (rows, seeds)."""
+    return ratio_intervals(totals, np.ones_like(totals))
+
+
 def _draws(cost: Floats, baseline: Floats) -> Floats:
     weights = -np.log1p(-generator("bootstrap", 0).random((cost.shape[1] + 1, _RESAMPLES)))
     worst = cost.argmax(axis=1, keepdims=True)

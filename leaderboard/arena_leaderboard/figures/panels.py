@@ -1,143 +1,156 @@
-"""The three kinds of panel: scores, the Pareto plot, and curves."""
+"""The panels that show results: scores, the Pareto plot, ratios by scenario, and curves."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.colors import LogNorm
 from matplotlib.transforms import ScaledTranslation
+from numpy.typing import ArrayLike
 
-from arena_leaderboard.style import SPECK, LogScale, colours
+from arena_leaderboard.figures.marks import Mark, Marks
+from arena_leaderboard.figures.scales import fit_scale, set_scale
+from arena_leaderboard.figures.sheet import FAINT, letter
+from arena_leaderboard.style import SPECK, LogScale
 from arena_leaderboard.wording import number
-from incentive_arena import TRACKS, Results, ScenarioInfo
-
-INK, FAINT = "#1b222c", "#5b6573"
-_DASHES = {"gap": "-", "no-gap": "--"}
-
-Marks = Mapping[str, dict[str, Any]]
-"""How each mechanism's point is drawn, the same in every panel."""
-
-
-def marks(results: Results) -> Marks:
-    """Shapes differ as well as colours, for print and for colour-blind readers."""
-    colour = colours(results)
-    return {
-        standing.mechanism: {
-            "color": colour[standing.mechanism],
-            "marker": shape,
-            "markersize": 6.5 if shape in "sD" else 8,
-            "markerfacecolor": colour[standing.mechanism] if standing.track == "gap" else "white",
-            "markeredgewidth": 0.6 if standing.track == "gap" else 1.5,
-        }
-        for standing, shape in zip(results.ranking, itertools.cycle("os^DvPX<p>h"))
-    }
+from incentive_arena import TRACKS, Curve, Results, ScenarioInfo
 
 
 def scores(
-    axes: Axes, results: Results, marks: Marks, labels: Mapping[str, Sequence[str]], key: float
+    axes: Axes,
+    results: Results,
+    marks: Marks,
+    labels: Mapping[str, str],
+    key: float,
+    *,
+    log: bool = True,
 ) -> None:
     """One row for each mechanism. The names, `key` inches to the left, are also the legend."""
 
-    def beside(inches: float) -> Any:
-        shift = ScaledTranslation(inches - key, 0, axes.figure.dpi_scale_trans)
+    def beside(letters: float) -> Any:
+        shift = ScaledTranslation(letters * letter() - key, 0, axes.figure.dpi_scale_trans)
         return axes.get_yaxis_transform() + shift
 
-    scale, y = LogScale.of_scores(results), 0.0
+    scale, y = LogScale.of_scores(results) if log else None, 0.0
     for track, standings in itertools.groupby(results.ranking, lambda standing: standing.track):
         title = f"{track.capitalize()} track"
         axes.text(0, y + 0.9, title, transform=beside(0), weight="bold", va="center")
         y += 1.6
         for s in standings:
             mark, label = marks[s.mechanism], labels[s.mechanism]
-            middle, y = y + 0.3 + len(label) / 2, y + 0.6 + len(label)
-            axes.plot([0], [middle], transform=beside(0.08), clip_on=False, **mark)
-            axes.text(0, middle, "\n".join(label), transform=beside(0.26), va="center")
-            low, high = np.maximum([s.low or s.score, s.high or s.score], scale.low)
-            axes.plot([low, high], [middle] * 2, color=mark["color"], linewidth=2)
+            lines = label.count("\n") + 1
+            middle, y = y + 0.3 + lines / 2, y + 0.6 + lines
+            axes.plot([0], [middle], transform=beside(1), clip_on=False, **mark)
+            axes.text(0, middle, label, transform=beside(3), va="center")
+            low, high = np.maximum([s.low or s.score, s.high or s.score], scale.low if scale else 0)
+            axes.plot([low, high], [middle] * 2, color=mark["color"], linewidth=1.6)
             axes.plot([max(s.score, low)], [middle], clip_on=False, **mark)
             axes.annotate(
                 number(s.score),
                 (high, middle),
-                (8, 0),
+                (7, 0),
                 textcoords="offset points",
                 va="center",
-                size=8.5,
+                size="small",
                 color=FAINT,
             )
-    axes.set(xscale="log", xlim=(scale.low, scale.high), ylim=(y + 0.3, 0), yticks=[])
-    _ticks(axes.xaxis, scale.ticks)
+    most = max((s.high or s.score for s in results.ranking), default=0)
+    set_scale(axes, "x", scale, 1.2 * most)
+    axes.set(ylim=(y + 0.3, 0), yticks=[], xlabel="score (lower is better)")
     axes.spines["left"].set_visible(False)
-    tested = any(standing.low is not None for standing in results.ranking)
-    axes.set_title("Score, with its 95% interval" if tested else "Score")
-    axes.set_xlabel("lower is better; 1 is random choice")
 
 
-def pareto(axes: Axes, results: Results, marks: Marks) -> None:
-    across = _Positions([standing.compensation for standing in results.ranking])
-    up = _Positions([standing.regret for standing in results.ranking])
-    for track in TRACKS:
+def pareto(
+    axes: Axes, results: Results, marks: Marks, *, xlog: bool = True, ylog: bool = True
+) -> None:
+    fit_scale(axes, "x", [s.compensation for s in results.ranking], log=xlog)
+    fit_scale(axes, "y", [s.regret for s in results.ranking], log=ylog)
+    for track, dashes in zip(TRACKS, ("-", "--"), strict=True):
         standings = [standing for standing in results.ranking if standing.track == track]
-        if front := sorted((across(s.compensation), up(s.regret)) for s in standings if s.pareto):
+        front = sorted((s.compensation, s.regret) for s in standings if s.pareto)
+        if len(front) > 1:
             x, y = zip(*front, strict=True)
-            label = f"{track} front"
-            axes.step(x, y, _DASHES[track], where="post", color="#98a1ad", lw=1.2, label=label)
+            axes.step(x, y, dashes, where="post", color="#98a1ad", lw=1.2, label=f"{track} front")
     for s in reversed(results.ranking):
-        axes.plot([across(s.compensation)], [up(s.regret)], clip_on=False, **marks[s.mechanism])
-    for axis, positions in ((axes.xaxis, across), (axes.yaxis, up)):
-        _ticks(axis, positions.ticks)
-    axes.set(xlim=across.limits, ylim=up.limits, title="Regret against compensation")
+        axes.plot([s.compensation], [s.regret], clip_on=False, **marks[s.mechanism])
     axes.set(xlabel="mean compensation for a run", ylabel="mean regret for a run")
-    if results.ranking:
-        axes.legend(frameon=False, fontsize=8, labelcolor=FAINT, borderpad=0, loc=(0.8, 1.015))
 
 
-def curves(axes: Axes, results: Results, marks: Marks, scenario: ScenarioInfo, total: str) -> None:
-    found = {entry.mechanism: entry for entry in results.entries if entry.scenario == scenario.name}
-    lines = [(s, getattr(found[s.mechanism], f"{total}_curve")) for s in reversed(results.ranking)]
-    scale = LogScale.of_curves([line for _, line in lines])
-    time = LogScale.of_rounds(scenario.checkpoints[-1])
-    rounds = np.array(scenario.checkpoints, dtype=float)
-    axes.set(xscale="log", yscale="log", xlabel="round", ylabel=total)
-    _ticks(axes.xaxis, time.ticks)
-    _ticks(axes.yaxis, scale.ticks)
-    axes.set(xlim=(time.low, time.high), ylim=(scale.low, scale.high))
-    opacity = min(0.18, 0.6 / len(lines))
-    for standing, line in lines:
-        colour, drawn = marks[standing.mechanism]["color"], np.array(line.mean) > SPECK
-        low, high = np.maximum([line.low, line.high], scale.low)[:, drawn]
-        axes.fill_between(rounds[drawn], low, high, color=colour, alpha=opacity, linewidth=0)
-        mean = np.array(line.mean)[drawn]
-        axes.plot(rounds[drawn], mean, _DASHES[standing.track], color=colour, linewidth=1.3)
-        if line.mean[-1] >= scale.low:
-            end: dict[str, Any] = marks[standing.mechanism] | {
-                "markersize": 4.5,
-                "markeredgewidth": 0.8,
-            }
-            axes.plot(rounds[-1:], mean[-1:], clip_on=False, zorder=3, **end)
-    if not any(line.mean[-1] for _, line in lines):
+def ratios(
+    axes: Axes, results: Results, marks: Marks, labels: Mapping[str, str], rows: Mapping[str, str]
+) -> None:
+    """A row for each scenario and a column for each mechanism, shaded by cost over random's."""
+    names = [scenario.name for scenario in results.scenarios]
+    values = np.array([[s.by_scenario[name] for s in results.ranking] for name in names])
+    scale = LogScale.around(values.ravel().tolist())
+    palest = max(scale.low, scale.high * 1e-5)
+    norm = LogNorm(palest, scale.high, clip=True)
+    axes.pcolormesh(np.maximum(values, palest), norm=norm, cmap="Blues", ec="white", lw=1)
+    axes.set_yticks(np.arange(len(names)) + 0.5, [rows[name] for name in names])
+    columns = [labels[standing.mechanism] for standing in results.ranking]
+    axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=90)
+    for i, (standing, column) in enumerate(zip(results.ranking, values.T, strict=True)):
+        axes.plot([i + 0.5], [-0.5], clip_on=False, **marks[standing.mechanism])
+        for j, value in enumerate(column):
+            colour = "white" if norm(value) > 0.6 else "black"
+            text = f"{value:.2g}" if value >= 0.001 else "<.001"
+            axes.text(i + 0.5, j + 0.5, text, ha="center", va="center", size="x-small", c=colour)
+    axes.set(xlim=(0, len(columns)), ylim=(len(names), -1))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+def curves(
+    axes: Axes,
+    results: Results,
+    marks: Marks,
+    scenario: ScenarioInfo,
+    total: str,
+    *,
+    band: str = "spread",
+    xlog: bool = True,
+    ylog: bool = True,
+) -> None:
+    """Each mechanism's mean total over the rounds, in a band."""
+    lines = {
+        entry.mechanism: _with_band(getattr(entry, f"{total}_curve"), band)
+        for entry in results.entries
+        if entry.scenario == scenario.name and entry.status == "ok" and entry.mechanism in marks
+    }
+    horizon, rounds = scenario.checkpoints[-1], np.array(scenario.checkpoints, dtype=float)
+    scale = LogScale.of_curves(list(lines.values())) if ylog else None
+    values = [value for line in lines.values() for value in (*line.mean, *line.low, *line.high)]
+    set_scale(axes, "x", LogScale.of_rounds(horizon) if xlog else None, horizon)
+    set_scale(axes, "y", scale, 1.03 * max(values, default=0), min([0, *values]))
+    axes.set(xlabel="round", ylabel=total)
+    for i, (name, line) in enumerate(lines.items()):
+        mean, low, high = np.array([line.mean, line.low, line.high])
+        drawn = mean > (SPECK if scale else -np.inf)
+        low, high = np.maximum([low, high], scale.low if scale else -np.inf)
+        mark = marks[name] | {"markevery": (0.08 + 0.25 * i / len(lines), 0.25)}
+        if len(rounds) < 5:
+            mark["markevery"] = None
+        banded(axes, rounds[drawn], mean[drawn], low[drawn], high[drawn], mark, len(lines))
+    if not any(values):
         axes.set_yticks([])
         axes.text(0.5, 0.5, f"no {total}", transform=axes.transAxes, ha="center", color=FAINT)
 
 
-class _Positions:
-    """A logarithmic axis with a place of its own for zero, which paying nothing needs."""
-
-    _ZERO = -0.12
-
-    def __init__(self, values: Sequence[float]) -> None:
-        self._scale = scale = LogScale.around(values)
-        self.ticks = {scale.share(value): label for value, label in scale.ticks.items()}
-        if 0 in values:
-            self.ticks = {self._ZERO: "0"} | self.ticks
-        self.limits = (min(0, *self.ticks) - 0.04, 1.0)
-
-    def __call__(self, value: float) -> float:
-        return self._scale.share(value) if value else self._ZERO
+def banded(
+    axes: Axes, x: ArrayLike, y: ArrayLike, low: ArrayLike, high: ArrayLike, mark: Mark, among: int
+) -> None:
+    """One line of several, whose bands are the fainter the more of them overlap."""
+    opacity = min(0.18, 0.6 / among)
+    axes.fill_between(x, low, high, color=mark["color"], alpha=opacity, linewidth=0)
+    axes.plot(x, y, **mark)
 
 
-def _ticks(axis: Axis, ticks: Mapping[float, str]) -> None:
-    axis.set_ticks(list(ticks), list(ticks.values()))
-    axis.set_ticks([], minor=True)
-    axis.grid(True)
+def _with_band(curve: Curve, band: str) -> Curve:
+    """The curve, with the band that was asked for as its `low` and `high`."""
+    if band == "spread":
+        return curve
+    if band == "confidence" and curve.mean_low:
+        return Curve(curve.mean, curve.mean_low, curve.mean_high)
+    return Curve(curve.mean, curve.mean, curve.mean)

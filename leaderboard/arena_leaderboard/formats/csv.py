@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from arena_leaderboard.board import axis_values, detail_fields, own_totals
 from arena_leaderboard.wording import provider, unranked, visible, why_unranked
@@ -45,7 +45,11 @@ def render(results: Results, show: Collection[str] = ()) -> str:
     columns["tuning_trials"] = {n: m.tuning.trials if m.tuning else 0 for n, m in infos.items()}
     columns["tuned_on"] = {n: m.tuning.on for n, m in infos.items() if m.tuning}
 
-    rows = [list(columns), *([column.get(name) for column in columns.values()] for name in names)]
+    rows = ([column.get(name) for column in columns.values()] for name in names)
+    return from_rows([columns, *rows])
+
+
+def from_rows(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return text.getvalue()

@@ -63,18 +63,30 @@ def render(results: Results, show: Collection[str] = ()) -> str:
         step = max(1, _PAGE_LINES // height)
         for start in range(0, len(parts), step):
             words = [f"{table.title}, continued."] if start else caption
-            blocks.append(_float(words, parts[start : start + step]))
-    body = "\n\n".join(blocks)
+            blocks.append(_float(words, [_tabular(part) for part in parts[start : start + step]]))
+    return _with_preface("\n\n".join(blocks))
+
+
+def from_rows(titles: list[str], rows: list[list[str]], sides: list[str], caption: str) -> str:
+    """A table of plain text, whose first column holds names."""
+    header = [_stacked(_title_lines(title), "b", "r") for title in titles]
+    cells = [[_name(name), *map(escape, rest)] for name, *rest in rows]
+    pages = (cells[start : start + _PAGE_LINES] for start in range(0, len(cells), _PAGE_LINES))
+    floats = (_float([caption], [_booktabs(header, page, sides)]) for page in pages)
+    return _with_preface("\n\n".join(floats))
+
+
+def _with_preface(body: str) -> str:
     preface = [r"% Needs \usepackage{booktabs}."] + [_FOREIGN] * (not body.isascii())
     return "\n".join([*preface, body]) + "\n"
 
 
-def _float(caption: list[str], parts: list[Table]) -> str:
+def _float(caption: list[str], tabulars: list[str]) -> str:
     lines = [
         r"\begin{table}[htbp]",
         rf"\caption{{{' '.join(map(escape, caption))}}}",
         r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\medskip",
-        "\n\\par\\medskip\n".join(map(_tabular, parts)),
+        "\n\\par\\medskip\n".join(tabulars),
         r"\end{table}",
     ]
     return "\n".join(lines)
@@ -84,14 +96,19 @@ def _tabular(table: Table) -> str:
     titles, rows = table.texts()
     titles = [_stacked(_title_lines(title), "b", "r") for title in titles]
     rows = [[rank, _name(name), *map(escape, rest)] for rank, name, *rest in rows]
-    grid = tabulate([titles, *rows], tablefmt=simple_separated_format(" & "), disable_numparse=True)
-    header, *lines = grid.split("\n")
+    lines = []
     for name, reason in table.unranked:
         why = _stacked(wrap(reason, _REASON), "t", "l")
         lines.append(
             rf"- & {_name(name)} & \multicolumn{{{len(table.columns)}}}{{l@{{}}}}{{{why}}}"
         )
-    kinds = "".join(alignment[0] for alignment in table.alignments())
+    return _booktabs(titles, rows, table.alignments(), *lines)
+
+
+def _booktabs(titles: list[str], rows: list[list[str]], sides: list[str], *last: str) -> str:
+    grid = tabulate([titles, *rows], tablefmt=simple_separated_format(" & "), disable_numparse=True)
+    header, *lines = *grid.split("\n"), *last
+    kinds = "".join(side[0] for side in sides)
     opening = [rf"\begin{{tabular}}{{@{{}}{kinds}@{{}}}}", r"\toprule", rf"{header} \\"]
     body = [rf"{line} \\" for line in lines]
     return "\n".join([*opening, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])

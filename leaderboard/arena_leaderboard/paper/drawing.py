@@ -1,19 +1,30 @@
 """The figures. Each has the printed widths on the left and the narrow ones on the right."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from arena_leaderboard.figures.panels import FAINT
+from arena_leaderboard.figures.layout import Look
+from arena_leaderboard.figures.marks import marks
+from arena_leaderboard.figures.sheet import FAINT, Sheet
+from arena_leaderboard.figures.sweeps import against
 from arena_leaderboard.paper import series
 from arena_leaderboard.paper.evidence import overtaking
-from arena_leaderboard.paper.experiments import NARROW, WIDTHS
+from arena_leaderboard.paper.experiments import (
+    DIMENSION,
+    NARROW,
+    SYSTEM_DIMS,
+    TOTALS,
+    WIDTHS,
+    Widths,
+)
 from arena_leaderboard.paper.series import Series
 from arena_leaderboard.wording import number
+from incentive_arena import Sweep
 
 _LOOKS: dict[str, dict[str, Any]] = {
     series.FIRST: {"color": "#2166d1"},
@@ -26,15 +37,15 @@ _BANDS = "Lines are means, and bands run from the 10th to the 90th centile of ru
 _LABEL_HEIGHT = 0.055  # as a share of a panel's
 
 
-def curves(title: str, lines: Sequence[Series]) -> Figure:
-    figure = _sheet(title, _BANDS, lines)
+def curves(title: str, lines: Sequence[Series]) -> Sheet:
+    figure = _sheet(title, _BANDS, len({line.total for line in lines}))
     for axes, panel in _panels(figure, lines):
         _curves(axes, panel)
     return _with_legend(figure)
 
 
-def race(title: str, lines: Sequence[Series]) -> Figure:
-    figure = _sheet(title, _BANDS, lines)
+def race(title: str, lines: Sequence[Series]) -> Sheet:
+    figure = _sheet(title, _BANDS, len({line.total for line in lines}))
     for axes, (chaser, rival) in _panels(figure, lines):
         _curves(axes, [chaser, rival])
         if crossing := overtaking(chaser.x, chaser.mean, rival.mean):
@@ -51,23 +62,27 @@ def race(title: str, lines: Sequence[Series]) -> Figure:
     return _with_legend(figure)
 
 
-def dimensions(title: str, lines: Sequence[Series]) -> Figure:
-    figure = _sheet(title, "Points are means, and bars their 95% intervals.", lines)
-    for axes, (line,) in _panels(figure, lines):
-        bars = np.abs(np.array([line.low, line.high]) - line.mean)
-        look = _LOOKS[line.label]
-        axes.errorbar(line.x, line.mean, bars, marker="o", capsize=3, label=line.label, **look)
-        straight = np.polynomial.Polynomial.fit(line.x, line.mean, 1)(np.array(line.x))
-        axes.plot(line.x, straight, ":", color=FAINT, label="The closest straight line")
-        axes.set(xlabel="dimensions that the system sees", xticks=line.x)
-        axes.set_ylim(bottom=0)
+def dimensions(title: str, sweep: Sweep) -> Sheet:
+    figure = _sheet(title, "Points are Algorithm 1's means, in their 95% intervals.", len(TOTALS))
+    records, linear = sweep.to_records(), Look(xscale="linear", yscale="linear")
+    for axes, (total, widths) in zip(figure.axes, product(TOTALS, WIDTHS), strict=True):
+        rows = [row for row in records if row["mechanism"] == widths.algorithm_1]
+        against(axes, rows, DIMENSION, total, marks({widths.algorithm_1: "gap"}), linear)
+        straight = np.polynomial.Polynomial.fit(SYSTEM_DIMS, [row[total] for row in rows], 1)
+        axes.plot(*straight.linspace(2), ":", color=FAINT, label="The closest straight line")
+        axes.set(xlabel="dimensions that the system sees", ylabel=f"total {total}")
+        if total == TOTALS[0]:
+            axes.set_title(_heading(widths, len(sweep.points[0].results.setup.seeds)))
     return _with_legend(figure)
 
 
-def _sheet(title: str, note: str, lines: Sequence[Series]) -> Figure:
-    rows = len({line.total for line in lines})
+def _heading(widths: Widths, seeds: int) -> str:
+    return f"{widths.name.capitalize()} widths, {seeds:,} seeds"
+
+
+def _sheet(title: str, note: str, rows: int) -> Sheet:
     height = 1.2 + 3.4 * rows
-    figure = Figure(figsize=(10, height))
+    figure = Sheet(10, height)
     margins = {"left": 0.095, "right": 0.93, "top": 1 - 1.3 / height, "bottom": 0.95 / height}
     figure.subplots(rows, len(WIDTHS), gridspec_kw={**margins, "wspace": 0.4, "hspace": 0.26})
     figure.text(0.012, 1 - 0.32 / height, title, size=13, weight="bold")
@@ -75,12 +90,12 @@ def _sheet(title: str, note: str, lines: Sequence[Series]) -> Figure:
     return figure
 
 
-def _panels(figure: Figure, lines: Sequence[Series]) -> Iterator[tuple[Axes, list[Series]]]:
+def _panels(figure: Sheet, lines: Sequence[Series]) -> Iterator[tuple[Axes, list[Series]]]:
     places = dict.fromkeys((line.total, line.widths) for line in lines)
     for axes, (total, widths) in zip(figure.axes, places, strict=True):
         panel = [line for line in lines if (line.total, line.widths) == (total, widths)]
         if total == lines[0].total:
-            axes.set_title(f"{widths.name.capitalize()} widths, {panel[0].seeds:,} seeds")
+            axes.set_title(_heading(widths, panel[0].seeds))
         axes.set_ylabel(f"total {total}")
         axes.grid()
         for axis in (axes.xaxis, axes.yaxis):
@@ -121,7 +136,7 @@ def _label_ends(axes: Axes, panel: Sequence[Series]) -> None:
         least = height + _LABEL_HEIGHT
 
 
-def _with_legend(figure: Figure) -> Figure:
+def _with_legend(figure: Sheet) -> Sheet:
     figure.align_ylabels()
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(

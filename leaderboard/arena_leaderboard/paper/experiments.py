@@ -5,10 +5,11 @@ from typing import Any
 
 import attrs
 
-from arena_leaderboard.paper.runs import ALGORITHM_1, ALGORITHM_2, NO_COMPENSATION, play
-from incentive_arena import Entry, Results, parameter
+from arena_leaderboard.paper.runs import ALGORITHM_1, ALGORITHM_2, NO_COMPENSATION, finished, play
+from incentive_arena import Entry, Results, Sweep, parameter, sweep
 
 FEATURES, INDICES = "paper", "paper-indices"
+DIMENSION = "scenario.system_dim"
 SYSTEM_DIMS = (5, 20, 50, 100, 150, 200)
 TOTALS = ("regret", "compensation")
 UCB1 = "wang-huang-ucb:width=10"
@@ -56,10 +57,11 @@ class Size:
 
 @attrs.frozen
 class Runs:
-    """Each experiment's results, by name."""
+    """Each experiment's results, by name, and the sweep of which "dimensions" is the whole."""
 
     size: Size
     results: Mapping[str, Results]
+    dimensions: Sweep
 
     def entry(self, experiment: str, mechanism: str, scenario: str = FEATURES) -> Entry:
         entries = self.results[experiment].entries
@@ -74,7 +76,7 @@ def with_dim(system_dim: int) -> str:
 
 
 def plan(size: Size) -> dict[str, tuple[list[str], list[str], int, int]]:
-    """Each experiment's mechanisms, scenarios, seeds and rounds."""
+    """Each comparison's mechanisms, scenarios, seeds and rounds."""
     firsts = [widths.algorithm_1 for widths in WIDTHS]
     everyone = [NO_COMPENSATION, *firsts, *(widths.algorithm_2 for widths in WIDTHS)]
     racers = [NO_COMPENSATION, PRINTED.algorithm_1]
@@ -84,17 +86,32 @@ def plan(size: Size) -> dict[str, tuple[list[str], list[str], int, int]]:
         "features": (everyone, [FEATURES], size.seeds, size.horizon),
         "features-start": (everyone, [FEATURES], size.seeds, size.horizon // 2),
         "indices": ([*firsts, UCB1], [INDICES], size.seeds, size.horizon),
-        "dimensions": (firsts, list(map(with_dim, SYSTEM_DIMS)), size.seeds, size.horizon),
         "long": (racers, [FEATURES], size.long_seeds, size.long_horizon),
         "long-start": (racers, [FEATURES], size.long_seeds, size.long_horizon // 10),
     }
 
 
 def run(size: Size, log: Callable[[str], None], **arguments: Any) -> Runs:
-    """Other arguments, such as `jobs`, go to `compare`."""
+    """Other arguments, such as `jobs`, go to `compare` and `sweep`."""
     planned, results = plan(size), {}
-    for step, (name, (mechanisms, scenarios, seeds, horizon)) in enumerate(planned.items(), 1):
-        log(f"{step} of {len(planned)}: {name}, {seeds:,} seeds of {horizon:,} rounds")
+    steps = len(planned) + 1
+    log(f"1 of {steps}: dimensions, {size.seeds:,} seeds of {size.horizon:,} rounds")
+    dimensions = sweep_dimensions(size, **arguments)
+    points = [finished(point.results) for point in dimensions.points]
+    results["dimensions"] = attrs.evolve(
+        points[0],
+        scenarios=tuple(scenario for point in points for scenario in point.scenarios),
+        entries=tuple(entry for point in points for entry in point.entries),
+    )
+    for step, (name, (mechanisms, scenarios, seeds, horizon)) in enumerate(planned.items(), 2):
+        log(f"{step} of {steps}: {name}, {seeds:,} seeds of {horizon:,} rounds")
         arguments |= {"scenarios": scenarios, "seeds": seeds, "horizon": horizon}
         results[name] = play(mechanisms, **arguments)
-    return Runs(size, results)
+    return Runs(size, results, dimensions)
+
+
+def sweep_dimensions(size: Size, **arguments: Any) -> Sweep:
+    firsts = [widths.algorithm_1 for widths in WIDTHS]
+    return sweep(
+        firsts, {DIMENSION: SYSTEM_DIMS}, seeds=size.seeds, horizon=size.horizon, **arguments
+    )

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import attrs
-from matplotlib.figure import Figure
 
-from arena_leaderboard.figures import saved
+from arena_leaderboard.figures.sheet import Sheet, house_style
 from arena_leaderboard.folder import require_replaceable, write_files
+from arena_leaderboard.formats.sweeps import sweep_table
 from arena_leaderboard.paper import drawing, experiments, series, verdicts
 from arena_leaderboard.paper.claims import ClaimResult, findings
 from arena_leaderboard.paper.experiments import WIDTHS, Runs, Size
@@ -25,24 +25,25 @@ _FULL = Size()
 class _Plot:
     title: str
     lines: Callable[[Runs], Sequence[Series]]
-    draw: Callable[[str, Sequence[Series]], Figure] = drawing.curves
-    x: str = "rounds"
+    draw: Callable[[str, Sequence[Series]], Sheet] = drawing.curves
 
-    def made(self, runs: Runs, format: str) -> tuple[bytes, bytes]:
-        """The data, and the image."""
+    def __call__(self, runs: Runs) -> tuple[bytes, Sheet]:
+        """The data, and the figure."""
         lines = self.lines(runs)
-        image = saved(lambda _: self.draw(self.title, lines), format)
-        return _csv(series.rows(lines, self.x)), image
+        return _csv(series.rows(lines)), self.draw(self.title, lines)
 
 
-_PLOTS = {
+def _figure_1c(runs: Runs) -> tuple[bytes, Sheet]:
+    figure = drawing.dimensions("Figure 1(c): the size of the gap", runs.dimensions)
+    return sweep_table(runs.dimensions, "csv").encode(), figure
+
+
+_PLOTS: dict[str, Callable[[Runs], tuple[bytes, Sheet]]] = {
     "figure-1a": _Plot("Figure 1(a): regret", lambda runs: series.figure_1(runs, "regret")),
     "figure-1b": _Plot(
         "Figure 1(b): compensation", lambda runs: series.figure_1(runs, "compensation")
     ),
-    "figure-1c": _Plot(
-        "Figure 1(c): the size of the gap", series.figure_1c, drawing.dimensions, "system_dim"
-    ),
+    "figure-1c": _figure_1c,
     "figure-2": _Plot("Figure 2: the system sees only the arms' indices", series.figure_2),
     "overtaking": _Plot(
         "Where Algorithm 1 overtakes paying nothing",
@@ -80,7 +81,8 @@ def reproduce(
         raise InputError(f"format must be one of {', '.join(KINDS)}, got {format!r}")
     size = Size(seeds=seeds, horizon=horizon, long_seeds=long_seeds, long_horizon=long_horizon)
     names = [f"{plot}.{kind}" for plot in _PLOTS for kind in (format, "csv")]
-    names += ["verdicts.md", "verdicts.csv", *map(_results_file, experiments.plan(size))]
+    names += ["verdicts.md", "verdicts.csv"]
+    names += map(_results_file, ["dimensions", *experiments.plan(size)])
     require_replaceable(Path(to), names)
 
     runs = experiments.run(size, log, **arguments)
@@ -97,7 +99,9 @@ def files(found: Reproduction, format: str) -> dict[str, bytes]:
     contents["verdicts.md"] = verdicts.markdown(found.runs, found.findings).encode()
     contents["verdicts.csv"] = _csv(verdicts.rows(found.findings))
     for name, plot in _PLOTS.items():
-        contents[f"{name}.csv"], contents[f"{name}.{format}"] = plot.made(found.runs, format)
+        with house_style():
+            contents[f"{name}.csv"], figure = plot(found.runs)
+        contents[f"{name}.{format}"] = figure.to_bytes(format)
     return contents
 
 

@@ -9,7 +9,10 @@ ALGORITHM_1, ALGORITHM_2, NO_COMPENSATION = "ilinucb-infogap", "ilinucb-nogap", 
 
 def play(mechanisms: list[str], **arguments: Any) -> Results:
     """`compare`, but a failed run raises."""
-    results = compare(mechanisms, **arguments)
+    return finished(compare(mechanisms, **arguments))
+
+
+def finished(results: Results) -> Results:
     for entry in results.failures:
         raise RunError(f"{entry.mechanism} failed in {entry.scenario}, {entry.error}")
     return results

@@ -4,19 +4,16 @@ from collections.abc import Iterator, Sequence
 
 import attrs
 
-from arena_leaderboard.paper.evidence import Estimate, means
 from arena_leaderboard.paper.experiments import (
     FEATURES,
     INDICES,
     NARROW,
     PRINTED,
-    SYSTEM_DIMS,
     TOTALS,
     UCB1,
     WIDTHS,
     Runs,
     Widths,
-    with_dim,
 )
 from arena_leaderboard.paper.runs import NO_COMPENSATION
 
@@ -26,7 +23,7 @@ FIRST_ON_INDICES, UCB1_ON_INDICES = "Algorithm 1, indices only", "UCB1, indices 
 
 @attrs.frozen
 class Series:
-    """One line of one panel: a mean, and a band around it."""
+    """One line of one panel: a mean, and a band that holds 80% of the runs."""
 
     widths: Widths
     total: str
@@ -40,22 +37,6 @@ class Series:
 
 def figure_1(runs: Runs, total: str) -> list[Series]:
     return [line for widths in WIDTHS for line in _three_lines(runs, widths, total)]
-
-
-def figure_1c(runs: Runs) -> list[Series]:
-    """The band is the mean's 95% interval. In every other figure it holds 80% of the runs."""
-    lines = []
-    for total in TOTALS:
-        for widths in WIDTHS:
-            entries = [
-                runs.entry("dimensions", widths.algorithm_1, with_dim(d)) for d in SYSTEM_DIMS
-            ]
-            points = [attrs.astuple(Estimate.of(means(getattr(e, total)))) for e in entries]
-            mean, low, high = zip(*points, strict=True)
-            lines.append(
-                Series(widths, total, FIRST, runs.size.seeds, SYSTEM_DIMS, mean, low, high)
-            )
-    return lines
 
 
 def figure_2(runs: Runs) -> list[Series]:
@@ -82,8 +63,8 @@ def race(runs: Runs, widths: Widths) -> tuple[Series, Series]:
     )
 
 
-def rows(lines: Sequence[Series], x: str) -> Iterator[list[object]]:
-    yield ["widths", "total", "line", "seeds", x, "mean", "low", "high"]
+def rows(lines: Sequence[Series]) -> Iterator[list[object]]:
+    yield ["widths", "total", "line", "seeds", "rounds", "mean", "low", "high"]
     for line in lines:
         for point in zip(line.x, line.mean, line.low, line.high, strict=True):
             yield [line.widths.name, line.total, line.label, line.seeds, *point]

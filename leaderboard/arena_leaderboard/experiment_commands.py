@@ -1,0 +1,149 @@
+"""`arena plot` and `arena sweep`. Each imports its work only when it runs."""
+
+import math
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+import incentive_arena as arena
+from incentive_arena import InputError, options, write_atomically
+
+_SCALE = click.Choice(["linear", "log"])
+_SWEEP_TABLE = options.OutputFile(
+    "a sweep's table",
+    {
+        ".csv": rb"mechanism,[^\n]*,cost,low,high,",
+        ".json": rb'\[\s*\{\s*"mechanism"[^}]*"regret_low"',
+    },
+)
+_look = options.together(
+    click.option("--xscale", type=_SCALE, help="[default: what suits the panel]"),
+    click.option("--yscale", type=_SCALE, help="[default: what suits the panel]"),
+    click.option(
+        "--width",
+        metavar="INCHES",
+        help="Or column (3.3) or page (6.8).  [default: a column for one panel, else a page]",
+    ),
+    click.option("--height", type=float, metavar="INCHES", help="[default: to fit]"),
+    click.option("--grey", is_flag=True, help="Use no colour."),
+)
+
+
+@click.command("plot", short_help="Draw one panel of a results file, fit to print.")
+@click.argument("file", metavar="RESULTS.json", type=options.FILE)
+@click.option("--out", type=options.FIGURE_FILE, required=True, help="A PDF, SVG or PNG file.")
+@click.option(
+    "--panel",
+    type=click.Choice(["regret", "compensation", "scores", "pareto"]),
+    default="regret",
+    show_default=True,
+)
+@click.option("--mechanism", "mechanisms", multiple=True, help="Draw only this one. Repeatable.")
+@click.option("--scenario", "scenarios", multiple=True, help="Use only this one. Repeatable.")
+@click.option(
+    "--band",
+    type=click.Choice(["confidence", "spread", "none"]),
+    default="confidence",
+    show_default=True,
+    help="Around a curve: the mean's 95% interval, or the 10th to the 90th centile of runs.",
+)
+@_look
+def plot_command(file: Path, out: Path, **choices: Any) -> None:
+    """Draw one panel of a results file, fit to print. Nothing is run.
+
+    Regret and compensation are curves over the rounds, with a panel for each scenario.
+    """
+    _figure_saver(arena.Results.load(file), **choices)(out)
+
+
+@click.command("sweep", short_help="Compare mechanisms while a parameter varies.")
+@options.mechanisms
+@click.option(
+    "--vary",
+    multiple=True,
+    required=True,
+    metavar="KEY=V1,V2,...",
+    help="KEY is budget, price, horizon, scenario.NAME or mechanism.NAME. Repeat it for a grid.",
+)
+@options.what_to_play("paper")
+@options.first_seed
+@options.workers
+@options.no_cache
+@click.option(
+    "--format",
+    type=click.Choice(["table", "markdown", "csv", "json", "latex"]),
+    default="table",
+    show_default=True,
+)
+@click.option("--out", type=_SWEEP_TABLE, help="Also save every number, as .csv or .json.")
+@click.option("--plot", type=options.FIGURE_FILE, help="Save a figure: PDF, SVG or PNG.")
+@click.option(
+    "--panel",
+    type=click.Choice(["cost", "regret", "compensation", "score"]),
+    default="cost",
+    show_default=True,
+    help="What the figure shows against the first KEY.",
+)
+@_look
+def sweep_command(
+    vary: tuple[str, ...],
+    format: str,
+    out: Path | None,
+    plot: Path | None,
+    panel: str,
+    **given: Any,
+) -> None:
+    """Compare mechanisms at every point of a grid of up to 1,000 points.
+
+    Each point is what `arena compare` gives for it, and shares its stored runs.
+    """
+    from arena_leaderboard.formats.sweeps import sweep_table
+
+    grid = _grid(vary)
+    look = {name: given.pop(name) for name in ("xscale", "yscale", "width", "height", "grey")}
+    if plot:
+        from arena_leaderboard.figures.layout import Look, require_few_panels
+
+        Look(**look)
+        require_few_panels(math.prod(map(len, list(grid.values())[1:])))
+    if click.get_current_context().get_parameter_source("price") == ParameterSource.DEFAULT:
+        del given["price"]
+    mechanisms = options.chosen(given.pop("mechanisms"), given.pop("rows"))
+    found = arena.sweep(mechanisms, grid, progress=sys.stderr.isatty(), **given)
+
+    def show() -> None:
+        options.report(*(point.results for point in found.points))
+        click.echo(sweep_table(found, format), nl=False)
+
+    def save_table(path: Path) -> None:
+        write_atomically(path, sweep_table(found, path.suffix[1:].lower()))
+
+    statuses = {row["status"] for row in found.to_records()}
+    files = {out: save_table, plot: _figure_saver(found, panel=panel, **look)}
+    options.deliver(show, files, all_failed="ok" not in statuses)
+    sys.exit(1 if "failed" in statuses else 0)
+
+
+def _grid(vary: tuple[str, ...]) -> dict[str, list[str]]:
+    grid: dict[str, list[str]] = {}
+    for text in vary:
+        key, equals, values = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise InputError(f"--vary needs KEY=V1,V2,..., got {text!r}")
+        if key in grid:
+            raise InputError(f"{key} is varied twice; give all its values in one --vary")
+        grid[key] = values.split(",")
+    return grid
+
+
+def _figure_saver(data: "arena.Results | arena.Sweep", **choices: Any) -> Callable[[Path], None]:
+    def save(path: Path) -> None:
+        from arena_leaderboard.figures import plot
+
+        write_atomically(path, plot(data, **choices).to_bytes(path.suffix[1:].lower()))
+
+    return save
