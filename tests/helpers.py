@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from incentive_arena.api.trace import play_here
-from incentive_arena.engine.loop import Stretch
+from incentive_arena.engine.accounts import Stretch
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO
 from incentive_arena.registry.registry import Registry
 
@@ -50,7 +50,7 @@ def play(policy, scenario, seeds, budget=None):
     if isinstance(scenario, str):
         scenario = registry.resolve(SCENARIO, scenario).instance
     stretches = play_here(policy, scenario, list(seeds), budget)
-    names = attrs.fields_dict(Stretch)
+    names = attrs.fields_dict(Stretch).keys() - {"own_totals"}
     return SimpleNamespace(**{n: np.concatenate([getattr(s, n) for s in stretches]) for n in names})
 
 

@@ -13,6 +13,7 @@ HOST = ROOT / "framework" / "incentive_arena"
 LAYERS = [
     "errors",
     "files",
+    "kernels",
     "toolkit",
     "protocol",
     "engine",
@@ -78,6 +79,7 @@ def test_help_imports_no_heavy_library():
     loaded = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "numpy" in loaded
     assert not loaded & {
+        "numba",
         "scipy",
         "matplotlib",
         "polars",

@@ -11,6 +11,7 @@ from arena_mechanisms import arena_compensation_policies
 from arena_mechanisms.lints import LinTSInfoGap, LinTSNoGap
 from arena_mechanisms.wang_huang import WangHuangEpsilonGreedy, WangHuangThompson, WangHuangUCB
 from incentive_arena import Outcome, Rng, Round, Setting, compare, trace
+from incentive_arena.protocol.rounds import tie_order
 
 BUILT_IN = arena_compensation_policies()
 SMALL = "paper:arms=12,system_dim=8,user_dim=3,horizon=200"
@@ -40,12 +41,12 @@ def taught(policy, features, history, noise, runs=1):
     return policy
 
 
-def round_at(t, estimates, runs=1, absent=()):
+def round_at(t, estimates, runs=1, absent=(), features=None):
     available = np.ones((runs, len(estimates)), dtype=bool)
     available[:, list(absent)] = False
     first_wins = np.tile(np.arange(len(estimates), 0, -1), (runs, 1))
     estimates = np.tile(np.array(estimates, dtype=float), (runs, 1))
-    return Round(t, available, np.full(runs, np.inf), estimates, first_wins, not absent)
+    return Round(t, available, np.full(runs, np.inf), features, tie_order(first_wins), estimates)
 
 
 def test_a_run_does_not_depend_on_its_batch():
@@ -176,7 +177,9 @@ def test_wang_huang_thompson_samples_on_every_other_round():
 def test_lints_draws_the_arms_jointly(policy):
     # So alike that independent draws would choose the worse arm about 40% of the time, not 23%.
     features, runs = np.array([[1.0, 0.0], [0.8, 0.05]]), 2000
-    offer = taught(policy, features, [(0, 1.0)], 1.0, runs).offer(round_at(1, [1, 0], runs))
+    offer = taught(policy, features, [(0, 1.0)], 1.0, runs).offer(
+        round_at(1, [1, 0], runs, features=np.tile(features, (runs, 1, 1)))
+    )
     inverse, difference = np.diag([1 / 1.1, 1 / 0.1]), features[1] - features[0]
     chance = NormalDist().cdf(-0.2 / 1.1 / math.sqrt(difference @ inverse @ difference))
     assert offer.arm.mean() == pytest.approx(chance, abs=0.03)

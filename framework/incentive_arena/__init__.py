@@ -4,13 +4,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from incentive_arena.errors import ArenaWarning, InputError, RunError
-from incentive_arena.files import write_atomically
+from incentive_arena.files import spreadsheet_text, write_atomically
 from incentive_arena.hookspecs import hookimpl
 from incentive_arena.protocol.assumptions import Assumptions, LinearFit, largest_norm
+from incentive_arena.protocol.changes import CHANGES, Conditions, Dynamics, Pulls
 from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, require_memory
 from incentive_arena.protocol.parameters import Search, Tuning, parameter
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
-from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting
+from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting, Visit
 from incentive_arena.protocol.suites import Suite
 from incentive_arena.protocol.worlds import FeatureMap, Scenario, World
 from incentive_arena.toolkit.arrays import (
@@ -76,6 +77,7 @@ _LAZY = {
 }
 
 __all__ = [
+    "CHANGES",
     "DETAILS",
     "MAX_ARMS",
     "MAX_DIM",
@@ -86,7 +88,9 @@ __all__ = [
     "Assumptions",
     "CheckFailed",
     "CompensationPolicy",
+    "Conditions",
     "Curve",
+    "Dynamics",
     "Entry",
     "FeatureMap",
     "Finding",
@@ -101,6 +105,7 @@ __all__ = [
     "Origin",
     "Outcome",
     "PerRun",
+    "Pulls",
     "Ratio",
     "Results",
     "Ridge",
@@ -121,6 +126,7 @@ __all__ = [
     "Tuning",
     "UserModel",
     "Verification",
+    "Visit",
     "World",
     "are_index_features",
     "check",
@@ -134,6 +140,7 @@ __all__ = [
     "pick",
     "require_memory",
     "save_rows",
+    "spreadsheet_text",
     "sweep",
     "trace",
     "tune",

@@ -103,3 +103,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 def _is_stream(path: Path) -> bool:
     """A pipe or a device must be written to, not replaced."""
     return path.exists() and not path.is_file()
+
+
+def spreadsheet_text(text: str) -> str:
+    """`text` for a CSV cell, marked as a spreadsheet marks text if it would run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 
 import attrs
 
-from incentive_arena.engine.nature import draw_world
+from incentive_arena.engine.nature import SIDES, Nature, side_of
+from incentive_arena.engine.sizes import run_sizes
 from incentive_arena.errors import InputError, explain
+from incentive_arena.protocol.changes import objection
 from incentive_arena.protocol.limits import require_memory
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
@@ -17,7 +19,6 @@ from incentive_arena.registry.registry import Named
 from incentive_arena.store.fingerprint import Fingerprint, fingerprint
 from incentive_arena.store.random_streams import changed_streams
 from incentive_arena.store.sources import SourceIndex
-from incentive_arena.toolkit.arrays import are_index_features
 
 # A batch is fastest while the arrays that every round touches stay in the processor's cache.
 _CACHE_BYTES = 16e6
@@ -44,23 +45,28 @@ class PlannedScenario:
     fingerprint: Fingerprint
     run_bytes: float
     hot_bytes: float
+    changes: dict[str, frozenset[str]]
+    """For each side."""
+    public: frozenset[str]
 
     @classmethod
     def of(cls, scenario: Named[Scenario], seed: int, index: SourceIndex) -> "PlannedScenario":
         try:
             with contextlib.redirect_stdout(sys.stderr):
                 scenario = attrs.evolve(scenario, instance=scenario.instance.prepare())
-                world = draw_world(scenario.instance, seed)
+                nature = Nature(scenario.instance, [seed])
         except (Exception, SystemExit) as error:
             raise InputError(f"{scenario.name}: {explain(error)}") from error
-        arms = world.means.size
-        sides = [world.system_features, world.user_features]
-        dims = [0 if are_index_features(side) else side.shape[1] for side in sides]
-        # Each side's features are held three times, and its ridge's matrix twice while folding.
-        matrices = sum(3 * arms * d + 2 * (arms if arms <= 4 * d else d) ** 2 for d in dims)
-        run_bytes = 8 * (matrices + 100 * arms) + 400e3
+        changes = {side: nature.changes(side) for side in SIDES}
+        public = frozenset(nature.worlds[0].public)
+        if reason := objection(scenario.instance.user, changes["user_features"], public):
+            raise InputError(f"{scenario.name}: its user model cannot play here: {reason}")
+        run_bytes, hot_bytes = run_sizes(nature)
         require_memory(run_bytes, f"one run of {scenario.name}")
-        return cls(scenario, fingerprint(scenario, index), run_bytes, 8 * arms * (sum(dims) + 30))
+        return cls(scenario, fingerprint(scenario, index), run_bytes, hot_bytes, changes, public)
+
+    def objection(self, policy: CompensationPolicy) -> str | None:
+        return objection(policy, self.changes[side_of(policy)], self.public)
 
 
 @attrs.frozen(eq=False)
@@ -71,6 +77,12 @@ class Match:
     scenario: PlannedScenario
     seeds: Sequence[int]
     budget: float | None
+    price: float = 1.0
+
+    @property
+    def unhandled(self) -> str | None:
+        """Why the mechanism is not applicable in this scenario, if it is not."""
+        return self.scenario.objection(self.mechanism.named.instance)
 
     @property
     def names(self) -> tuple[str, str]:
@@ -82,7 +94,8 @@ class Match:
         digests = self.mechanism.fingerprint.digest, self.scenario.fingerprint.digest
         if None in digests:
             return None
-        return hashlib.sha256(repr((digests, self.budget, changed_streams())).encode()).hexdigest()
+        rules = self.budget, self.price if self.mechanism.named.instance.sees_price else None
+        return hashlib.sha256(repr((digests, rules, changed_streams())).encode()).hexdigest()
 
     @property
     def third_party(self) -> set[PlannedMechanism | PlannedScenario]:

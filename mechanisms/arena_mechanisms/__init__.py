@@ -2,9 +2,12 @@
 
 from arena_mechanisms.adaptive_menu import AdaptiveMenu
 from arena_mechanisms.bonus_menu import BonusMenu
+from arena_mechanisms.chen_frazier_kempe import ChenFrazierKempe
 from arena_mechanisms.explore_then_commit import ExploreThenCommit
+from arena_mechanisms.forgetting_ucb import DiscountedUCB, SlidingWindowUCB
 from arena_mechanisms.ilinucb_infogap import ILinUCBInfoGap
 from arena_mechanisms.ilinucb_nogap import ILinUCBNoGap
+from arena_mechanisms.ipa import IPA
 from arena_mechanisms.lints import LinTSInfoGap, LinTSNoGap
 from arena_mechanisms.no_compensation import NoCompensation
 from arena_mechanisms.wang_huang import WangHuangEpsilonGreedy, WangHuangThompson, WangHuangUCB
@@ -35,4 +38,8 @@ def arena_compensation_policies() -> dict[str, CompensationPolicy]:
         "wang-huang-ucb": WangHuangUCB(),
         "wang-huang-epsilon-greedy": WangHuangEpsilonGreedy(),
         "wang-huang-thompson": WangHuangThompson(),
+        "chen-frazier-kempe": ChenFrazierKempe(),
+        "discounted-ucb": DiscountedUCB(),
+        "sliding-window-ucb": SlidingWindowUCB(),
+        "ipa": IPA(),
     }

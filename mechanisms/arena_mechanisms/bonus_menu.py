@@ -10,6 +10,7 @@ class BonusMenu(ConfidencePolicy):
     """Offer every arm its confidence bound, less the smallest one, and let the user choose."""
 
     def offer(self, round: Round) -> Offer:
-        bounds = self.alpha(round.t) * self.ridge.widths
+        self.ridge.set_features(round.features)
+        bounds = self.alpha() * self.ridge.widths
         smallest = -round.highest(-bounds)
         return Offer.menu(np.maximum(bounds - smallest[..., None], 0.0))

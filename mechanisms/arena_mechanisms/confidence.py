@@ -12,6 +12,7 @@ class ConfidencePolicy(CompensationPolicy):
     """Learns by ridge regression, and knows the radius alpha of Lemma 1."""
 
     batched = True
+    handles = "all"
 
     regularization: float = parameter(
         0.1, "The ridge penalty lambda.", above=0, search=Search(0.001, 30, log=True)
@@ -25,12 +26,14 @@ class ConfidencePolicy(CompensationPolicy):
     def start(self, setting: Setting) -> None:
         self.ridge = Ridge(setting.features, self.regularization)
         self.noise, self.dim = setting.noise, setting.features.shape[-1]
+        self.rewards_seen = 0
 
-    def alpha(self, t: int) -> float:
-        """An arm's confidence bound CB is alpha times its width, after t rewards."""
-        log_term = math.log((1 + t / self.regularization) / self.delta)
+    def alpha(self) -> float:
+        """An arm's confidence bound CB is alpha times its width."""
+        log_term = math.log((1 + self.rewards_seen / self.regularization) / self.delta)
         radius = self.noise * math.sqrt(self.dim * log_term) + math.sqrt(self.regularization)
         return self.width * radius
 
     def observe(self, outcome: Outcome) -> None:
-        self.ridge.update(outcome.arm, outcome.reward)
+        self.ridge.update(outcome.arm, outcome.reward, outcome.features)
+        self.rewards_seen += 1

@@ -11,5 +11,6 @@ class ILinUCBNoGap(ConfidencePolicy):
     sees_user = True
 
     def offer(self, round: Round) -> Offer:
-        arm = round.best(self.ridge.means + self.alpha(round.t) * self.ridge.widths)
+        self.ridge.set_features(round.features)
+        arm = round.best(self.ridge.means + self.alpha() * self.ridge.widths)
         return Offer.single(arm, round.shortfall(arm))  # Eq. 11

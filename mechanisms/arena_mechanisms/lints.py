@@ -21,6 +21,7 @@ class PosteriorPolicy(CompensationPolicy):
     """Draws all the arms' means jointly from the ridge's posterior."""
 
     batched = True
+    handles = "all"
 
     regularization: float = parameter(
         0.1, "The ridge penalty lambda.", above=0, search=Search(0.001, 30, log=True)
@@ -34,11 +35,12 @@ class PosteriorPolicy(CompensationPolicy):
         self.noise, self.rng = setting.noise, setting.rng
 
     def sampled_best(self, round: Round) -> PerRun:
+        self.ridge.set_features(round.features)
         deviations = self.width * self.noise * self.ridge.deviations(self.rng)
         return round.best(self.ridge.means + deviations)
 
     def observe(self, outcome: Outcome) -> None:
-        self.ridge.update(outcome.arm, outcome.reward)
+        self.ridge.update(outcome.arm, outcome.reward, outcome.features)
 
 
 @attrs.define

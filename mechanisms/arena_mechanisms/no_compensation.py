@@ -8,6 +8,7 @@ class NoCompensation(CompensationPolicy):
     """Never pay: the myopic user is left alone."""
 
     batched = True
+    handles = "all"
 
     def offer(self, round: Round) -> Offer:
         return Offer.none()

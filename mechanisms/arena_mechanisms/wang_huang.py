@@ -25,6 +25,7 @@ class SampleMeans(CompensationPolicy):
 
     batched = True
     sees_user = True
+    handles = ("drift", "people", "interests", "arrivals", "delay")
 
     def start(self, setting: Setting) -> None:
         self.noise, self.rng = setting.noise, setting.rng

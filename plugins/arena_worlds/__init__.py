@@ -1,6 +1,6 @@
 """The built-in user models, feature maps, scenarios and suites."""
 
-from arena_worlds import feature_maps, standard, users, wild
+from arena_worlds import changing, feature_maps, standard, users, wild
 from arena_worlds.data.scenarios import Arms, Ratings
 from incentive_arena import FeatureMap, Scenario, Suite, UserModel, hookimpl
 
@@ -14,6 +14,9 @@ def arena_user_models() -> dict[str, UserModel]:
         "biased": users.Biased(),
         "money-scaled": users.MoneyScaled(),
         "inflating": users.Inflating(),
+        "informed": users.Informed(),
+        "sample-mean": users.SampleMean(),
+        "public-record": changing.crowd.PublicRecord(),
     }
 
 
@@ -32,6 +35,7 @@ def arena_feature_maps() -> dict[str, FeatureMap]:
 def arena_scenarios() -> dict[str, Scenario]:
     return {
         **standard.SCENARIOS,
+        **changing.SCENARIOS,
         **wild.SCENARIOS,
         "ratings": Ratings(user=users.Myopic()),
         "arms": Arms(user=users.Myopic()),
@@ -40,4 +44,4 @@ def arena_scenarios() -> dict[str, Scenario]:
 
 @hookimpl
 def arena_suites() -> dict[str, Suite]:
-    return standard.SUITES | wild.SUITES
+    return standard.SUITES | wild.SUITES | {"field": changing.SUITE}

@@ -8,6 +8,7 @@ from incentive_arena import (
     MAX_ARMS,
     MAX_DIM,
     FeatureMap,
+    Floats,
     InputError,
     Scenario,
     World,
@@ -18,13 +19,12 @@ from incentive_arena import (
 
 
 @attrs.frozen(kw_only=True)
-class Synthetic(Scenario):
-    """Random unit-length arms, with rewards linear in the user's features."""
+class Sized(Scenario):
+    """The sizes that the recipe takes."""
 
     arms: int = parameter(100, "Size of the pool.", at_least=2, at_most=MAX_ARMS)
     system_dim: int = parameter(100, "Dimensions the system sees.", at_least=1, at_most=MAX_DIM)
     user_dim: int = parameter(5, "Dimensions the user sees.", at_least=1, at_most=MAX_DIM)
-    features: FeatureMap = parameter(RandomProjection(), "The feature map.")
 
     def __attrs_post_init__(self) -> None:
         if self.user_dim > self.system_dim:
@@ -32,23 +32,42 @@ class Synthetic(Scenario):
                 f"user_dim must be at most system_dim ({self.system_dim}), got {self.user_dim}"
             )
 
-    def world(self, rng: np.random.Generator) -> World:
+    def require_memory(self) -> None:
         numbers = self.system_dim * (self.arms + self.user_dim)
         require_memory(3 * 8 * numbers, f"a world of {self.arms:,} x {self.system_dim:,}")
+
+
+@attrs.frozen(kw_only=True)
+class Synthetic(Sized):
+    """Random unit-length arms, with rewards linear in the user's features."""
+
+    features: FeatureMap = parameter(RandomProjection(), "The feature map.")
+
+    def world(self, rng: np.random.Generator) -> World:
+        return self.rewarded(*self.views(rng), rng)
+
+    def views(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        self.require_memory()
         variances = rng.random(self.system_dim)
         arms = unit_rows(rng.standard_normal((self.arms, self.system_dim)) * np.sqrt(variances))
-        system, user = self.features.views(arms, self.user_dim, rng)
+        return self.features.views(arms, self.user_dim, rng)
+
+    def rewarded(self, system: Floats, user: Floats, rng: np.random.Generator) -> World:
+        """These arms under a new theta."""
         theta = unit_rows(rng.standard_normal((user.shape[1],)))
-        means = user @ theta
-        world = World(system, user, means)
+        world = World(system, user, user @ theta)
         return with_click_rates(world) if self.rewards == "clicks" else world
 
 
 def with_click_rates(world: World) -> World:
     """Click rates from 0.1 to 0.9, which stay linear once both sides have a constant feature."""
-    system, user = (
-        # Index features span a constant already.
-        side if are_index_features(side) else np.column_stack([side, np.ones(len(side))]) / 2**0.5
-        for side in (world.system_features, world.user_features)
-    )
+    system, user = map(with_constant, (world.system_features, world.user_features))
     return World(system, user, 0.5 + 0.4 * world.means / np.abs(world.means).max())
+
+
+def with_constant(features: Floats) -> Floats:
+    if are_index_features(features):
+        return features  # they span a constant already
+    constant = np.ones((*features.shape[:-1], 1))
+    extended: Floats = np.concatenate([features, constant], axis=-1) / 2**0.5
+    return extended

@@ -1,4 +1,4 @@
-"""The paper's myopic user, and five who each break one of its assumptions."""
+"""The paper's myopic user, and others who each break one of its assumptions."""
 
 import attrs
 import numpy as np
@@ -12,6 +12,7 @@ from incentive_arena import (
     Round,
     Setting,
     UserModel,
+    Visit,
     parameter,
 )
 
@@ -21,6 +22,7 @@ class Myopic(UserModel):
     """The paper's user: learns by ridge regression and takes the best estimate plus payment."""
 
     batched = True
+    handles = "all"
 
     regularization: float = parameter(0.1, "The user's ridge penalty lambda.", above=0)
 
@@ -28,11 +30,14 @@ class Myopic(UserModel):
         self.ridge = Ridge(setting.features, self.regularization)
         self.rng, self.arms = setting.rng, setting.features.shape[-2]
 
+    def arrive(self, visit: Visit) -> None:
+        self.ridge.set_features(visit.features)
+
     def estimates(self) -> Floats:
         return self.ridge.means
 
     def observe(self, outcome: Outcome) -> PerRun | None:
-        self.ridge.update(outcome.arm, outcome.reward)
+        self.ridge.update(outcome.arm, outcome.reward, outcome.features)
         return None
 
 
@@ -101,5 +106,41 @@ class Inflating(Myopic):
 
     def observe(self, outcome: Outcome) -> PerRun:
         reported = outcome.reward + self.inflation * outcome.payment
-        self.ridge.update(outcome.arm, reported)
+        self.ridge.update(outcome.arm, reported, outcome.features)
         return reported
+
+
+@attrs.define
+class Informed(UserModel):
+    """Knows their true mean rewards, and has nothing to learn."""
+
+    batched = True
+    handles = "all"
+
+    def arrive(self, visit: Visit) -> None:
+        self.means = visit.means
+
+    def estimates(self) -> Floats:
+        return self.means
+
+
+@attrs.define
+class SampleMean(UserModel):
+    """Ignores features, and values each arm at the average of its rewards."""
+
+    batched = True
+    handles = "all"
+
+    prior: float = parameter(0.0, "What an untried arm is thought to be worth.")
+
+    def start(self, setting: Setting) -> None:
+        self.pulls = np.zeros(setting.features.shape[:-1])
+        self.means, self.runs = self.pulls + self.prior, np.indices(self.pulls.shape[:-1])
+
+    def estimates(self) -> Floats:
+        return self.means
+
+    def observe(self, outcome: Outcome) -> None:
+        at = (*self.runs, outcome.arm)
+        self.pulls[at] = pulls = self.pulls[at] + 1
+        self.means[at] += (outcome.reward - self.means[at]) / pulls

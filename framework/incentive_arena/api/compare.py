@@ -27,14 +27,14 @@ def compare(
 
     `mechanisms` and `scenarios` take names such as "ilinucb-infogap:width=0.1", instances, or a
     mapping from labels to either. "LABEL=name" labels one, and a `Row` also records its tuning.
-    By default, every registered mechanism plays the standard suite. The other arguments are the
-    options of `arena compare`.
+    By default, every mechanism that is applicable plays the standard suite. The other arguments are
+    the options of `arena compare`.
 
     Bad input raises `InputError` before anything runs. A run that fails does not raise: see
     `Results.failures`.
     """
     registry = Registry.load(plugins)
-    chosen = named(registry, MECHANISM, mechanisms) or registry.entries(MECHANISM)
+    chosen = named(registry, MECHANISM, mechanisms)
     with runner(jobs, scheduler, timeout, cache, progress) as workers:
         experiment = Experiment.of(
             registry,
@@ -46,4 +46,4 @@ def compare(
             price=price,
             budget=budget,
         )
-        return experiment.run(chosen, workers)
+        return experiment.run(chosen or experiment.applicable(registry.entries(MECHANISM)), workers)

@@ -109,10 +109,16 @@ class Experiment:
         require_room(len(mechanisms) * len(self.scenarios) * len(self.setup.seeds))
         planned = [PlannedMechanism.of(mechanism, self.index) for mechanism in mechanisms]
         return [
-            Match(mechanism, scenario, self.setup.seeds, self.setup.budget)
+            Match(mechanism, scenario, self.setup.seeds, self.setup.budget, self.setup.price)
             for mechanism in planned
             for scenario in self.scenarios
         ]
+
+    def applicable(
+        self, mechanisms: Sequence[Named[CompensationPolicy]]
+    ) -> list[Named[CompensationPolicy]]:
+        """Those that can play at least one of the scenarios."""
+        return [m for m in mechanisms if not all(s.objection(m.instance) for s in self.scenarios)]
 
     def run(self, mechanisms: Sequence[Named[CompensationPolicy]], runner: Runner) -> Results:
         return assemble(self.setup, runner.run(self.matches(mechanisms)), self.registry)

@@ -81,7 +81,11 @@ def verify(
     if mechanisms and scenarios:
         instances = {each.name: each.instance for each in scenarios}
         experiment = Experiment.of(
-            registry, scenarios=instances, horizon=setup.horizon, budget=setup.budget
+            registry,
+            scenarios=instances,
+            horizon=setup.horizon,
+            budget=setup.budget,
+            price=setup.price,
         )
         matches = experiment.on_seeds(setup.seeds).matches(mechanisms)
         for status, limit in [

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import attrs
 import numpy as np
 
-from incentive_arena.engine.loop import LEAST_PAYMENT, Stretch
+from incentive_arena.engine.accounts import LEAST_PAYMENT, Stretch
 from incentive_arena.errors import RunError
 from incentive_arena.toolkit.arrays import Floats, Ints
 
@@ -35,7 +35,7 @@ def tally(stretches: Iterable[Stretch], runs: int, horizon: int) -> list[RunReco
     played = 0
     for s in stretches:
         paid = s.payment > LEAST_PAYMENT
-        per_round = [s.regret, s.payment, s.random_regret, s.overpayment, paid, s.refused]
+        per_round = [s.regret, s.compensation, s.random_regret, s.overpayment, paid, s.refused]
         # Each run's rounds lie together, or the order of a sum would depend on the batch's shape.
         by_run = np.array([values.T for values in per_round], order="C")
         due = (played < marks) & (marks <= played + len(s.arm))
@@ -47,4 +47,7 @@ def tally(stretches: Iterable[Stretch], runs: int, horizon: int) -> list[RunReco
     # Statistics square the totals, which must therefore stay well inside the range of a float.
     if not (totals < 1e100).all():
         raise RunError("the totals are too large to score (above 1e100)")
-    return [RunRecord(totals[:, run].copy(), curves[:, run].copy()) for run in range(runs)]
+    return [
+        RunRecord(totals[:, run].copy(), curves[:, run].copy(), own)
+        for run, own in enumerate(s.own_totals)
+    ]

@@ -1,40 +1,38 @@
 """The round loop."""
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
 
 import attrs
 import numpy as np
 
-from incentive_arena.engine.nature import Conditions, Nature, draw_world
-from incentive_arena.engine.offers import InvalidOffer, capped
+from incentive_arena import kernels
+from incentive_arena.engine.accounts import Stretch, accounts
+from incentive_arena.engine.nature import Moves, Nature, draw_ties, side_of
+from incentive_arena.engine.offers import InvalidOffer, Offers
 from incentive_arena.engine.players import ROUND, RUN, Policies, Position, Users
-from incentive_arena.errors import RunError
+from incentive_arena.engine.views import View
+from incentive_arena.errors import RunError, explain
+from incentive_arena.protocol.changes import objection
 from incentive_arena.protocol.players import CompensationPolicy
-from incentive_arena.protocol.rounds import Round
+from incentive_arena.protocol.rounds import Outcome, Round, Setting, Visit
 from incentive_arena.protocol.worlds import Scenario
-from incentive_arena.toolkit.arrays import Floats, Ints, Mask, every_run, pick, read_only
+from incentive_arena.toolkit.arrays import Floats, Ints, pick, read_only
+from incentive_arena.toolkit.streams import Rng
 
-# Held back from a spending cap, so that rounding in a sum of payments cannot pass it.
-_RESERVE = 1e-10
-LEAST_PAYMENT = 1e-9
-"""Less than this is rounding, and does not count as a paid round or a refused offer."""
+RESERVE = 1e-10
+"""The share of a spending cap that is held back, so that rounding in a sum cannot pass it."""
+_SCENARIO, _USER = "the scenario", "the user model"
 
 
-@attrs.frozen
-class Stretch:
-    """The record of consecutive rounds. Shapes are (rounds, runs) unless noted."""
+class Recorder(Protocol):
+    """Sees more of each round than the accounts need."""
 
-    arm: Ints
-    reward: Floats
-    payment: Floats
-    regret: Floats
-    random_regret: Floats
-    """The expected regret of choosing uniformly among the same arms."""
-    overpayment: Floats
-    refused: Mask
-    available: Mask
-    """(rounds, runs, arms)"""
+    def offered(self, moves: Moves, round: Round, offers: Offers, estimates: Floats) -> None: ...
+
+    def reported(self, outcome: Outcome) -> None: ...
 
 
 def play(
@@ -43,17 +41,26 @@ def play(
     seeds: Sequence[int],
     budget: float | None,
     position: Position,
+    price: float = 1.0,
+    recorder: Recorder | None = None,
 ) -> Iterator[Stretch]:
     """Play one run for each seed, a stretch at a time so that memory stays flat."""
+    kernels.load()
     position[ROUND] = position[RUN] = -1
-    game = _Game(policy, scenario, seeds, budget, position)
+    game = _Game(scenario, seeds, budget, position, recorder)
     try:
-        for first in range(0, scenario.horizon, game.stretch):
-            yield game.play(range(first, min(first + game.stretch, scenario.horizon)))
+        game.start(policy, price)
+        while position[ROUND] < scenario.horizon - 1:
+            yield game.play()
     except InvalidOffer as invalid:
         if invalid.run is not None:
-            position[RUN] = int(invalid.run)
+            position[RUN] = invalid.run
         raise
+    except Exception as error:
+        if game.turn is None:
+            raise
+        blamed = RunError(f"{game.turn} is at fault: {explain(error)}")
+        raise blamed.with_traceback(error.__traceback__) from error
 
 
 def whereabouts(position: Position, seeds: Sequence[int]) -> str:
@@ -65,94 +72,145 @@ def whereabouts(position: Position, seeds: Sequence[int]) -> str:
     return f"{who}, round {position[ROUND]}" if position[ROUND] >= 0 else f"{who}, at the start"
 
 
+@attrs.define(slots=False)
 class _Game:
-    def __init__(
-        self,
-        policy: CompensationPolicy,
-        scenario: Scenario,
-        seeds: Sequence[int],
-        budget: float | None,
-        position: Position,
-    ) -> None:
-        worlds = [draw_world(scenario, seed) for seed in seeds]
-        private = [world.user_features for world in worlds]
-        shown = private if policy.sees_user else [world.system_features for world in worlds]
-        self._nature = Nature(scenario, seeds, worlds)
-        self._user = Users(scenario.user, "user", private, scenario, seeds, position)
-        self._policy = Policies(policy, "policy", shown, scenario, seeds, position)
-        self._sees_user = policy.sees_user
-        self._position = position
-        self._capped = budget is not None
-        self._budget = np.full(len(seeds), math.inf if budget is None else budget * (1 - _RESERVE))
-        # The policy gets copies of everything, so that nothing it does to them reaches the record.
-        self._shown_pool = read_only(np.ones(self._nature.means.shape, dtype=bool))
-        self._shown_tie_order = read_only(self._nature.tie_order.copy())
-        self.stretch = min(512, max(16, 2**17 // worlds[0].means.size))
+    """The players get copies of everything, so that nothing they do to them reaches the record."""
 
-    def play(self, rounds: range) -> Stretch:
-        nature, policy, user = self._nature, self._policy, self._user
-        conditions = nature.conditions(len(rounds))
-        arms, named = np.full((2, *conditions.noise.shape), -1)
-        rewards, payments, promised, shortfalls = np.zeros((4, *conditions.noise.shape))
+    scenario: Scenario
+    seeds: Sequence[int]
+    cap: float | None
+    position: Position
+    recorder: Recorder | None
+    turn: str | None = _SCENARIO
+    """Whose code is running, if not the policy's."""
 
-        for i, t in enumerate(rounds):
-            self._position[ROUND] = t
-            available, estimates = conditions.available[i], user.estimates(nature.means.shape)
-            round = Round(
-                t, available, self._budget, estimates, nature.tie_order, nature.whole_pool
-            )
-
-            offer = policy.offer(self._as_shown(round), available, nature.whole_pool)
-            if self._capped:
-                offer = capped(offer, self._budget)
-            if offer.arm is not None:
-                named[i], promised[i] = offer.arm, offer.amount
-
-            arms[i] = arm = user.choose(round, offer)
-            payments[i] = payment = offer.paid_for(arm)
-            shortfalls[i] = round.shortfall(arm)
-            if self._capped:
-                self._budget = self._budget - payment
-
-            reward = nature.reward(pick(nature.means, arm), conditions.noise[i])
-            rewards[i] = reward = user.observe(arm, reward, payment)
-            policy.observe(arm, reward, payment)
-
-        self._require_sane_user(rounds, conditions, arms, rewards + shortfalls)
-        return Stretch(
-            arm=arms,
-            reward=rewards,
-            payment=payments,
-            regret=conditions.best_mean - nature.means[every_run(arms.shape[1]), arms],
-            random_regret=conditions.best_mean - conditions.average_mean,
-            overpayment=np.maximum(payments - shortfalls, 0.0),
-            refused=(promised > LEAST_PAYMENT) & (arms != named),
-            available=conditions.available,
+    def start(self, policy: CompensationPolicy, price: float) -> None:
+        self.nature = nature = Nature(self.scenario, self.seeds)
+        self.user_view, self.view = View(nature, "user_features"), View(nature, side_of(policy))
+        self.turn = _USER
+        if reason := objection(self.scenario.user, self.user_view.changes, nature.worlds[0].public):
+            raise RunError(reason)
+        self.user = Users(
+            self.scenario.user, self._setting(self.user_view), self.seeds, self.position
         )
+        self.turn = None
+        if reason := objection(policy, self.view.changes, nature.worlds[0].public):
+            raise RunError(f"the mechanism is not applicable: {reason}")
+        setting = self._setting(self.view, price if policy.sees_price else None)
+        self.policy = Policies(policy, setting, self.seeds, self.position)
+        self.sees_user = policy.sees_user
 
-    def _as_shown(self, round: Round) -> Round:
-        whole_pool = self._nature.whole_pool
-        return Round(
-            round.t,
-            self._shown_pool if whole_pool else read_only(round.available.copy()),
-            round.budget.copy(),
-            round.user_estimates.copy() if self._sees_user else None,
-            self._shown_tie_order,
-            whole_pool,
-        )
+        runs, arms = nature.shape
+        self.budget = np.full(runs, math.inf if self.cap is None else self.cap * (1 - RESERVE))
+        self.offers, self.ties = Offers(runs, arms), draw_ties(arms, self.seeds)
+        self.shown_ties = read_only(self.ties.copy())
+        self.pending: deque[tuple[Outcome, Outcome]] = deque()
+        self.paid = np.zeros(runs)
 
-    def _require_sane_user(
-        self, rounds: range, conditions: Conditions, arms: Ints, numbers: Floats
-    ) -> None:
-        """User models are plugins too. Checking a stretch at once costs next to nothing."""
-        on_offer = np.take_along_axis(conditions.available, arms[..., None], axis=2)[..., 0] & (
-            arms >= 0
-        )
-        for sane, fault in [
-            (on_offer, "chose an arm that is not on offer"),
-            (np.isfinite(numbers), "gave an estimate or a reward that is not finite"),
-        ]:
-            if not sane.all():
-                i, run = np.argwhere(~sane)[0].tolist()
-                self._position[ROUND], self._position[RUN] = rounds[i], run
-                raise RunError(f"the user model {fault}")
+    def play(self) -> Stretch:
+        nature, policy, user, offers = self.nature, self.policy, self.user, self.offers
+        moves, budget, ties, view = nature.moves, self.budget, self.ties, self.view
+        arms = np.empty(moves.noise.shape, np.int64)
+        record, scratch = np.empty((len(arms), 4, nature.shape[0])), np.empty(nature.shape[1])
+        clicks, own_choice = self.scenario.rewards == "clicks", user.choose_for_themselves
+
+        for i, t in enumerate(moves.rounds):
+            self.position[ROUND], self.turn = t, _USER
+            available, arm = moves.available[i], arms[i]
+            if nature.dynamic or t == 0:
+                self._arrive(moves, i)
+            estimates = user.estimates(nature.shape)
+            if moves.money_value is not None:
+                estimates = estimates / moves.money_value[i, :, None]
+
+            shown = Round(t, available.copy(), budget.copy(), view.features, self.shown_ties)
+            if self.sees_user or nature.dynamic or self.recorder:
+                self._show_more(shown, moves, i, estimates)
+            self.turn = None
+            policy.offer(shown, offers, available, budget)
+            if self.recorder:
+                self.recorder.offered(moves, shown, offers, estimates)
+
+            self.turn = _USER
+            if own_choice:
+                seen = available.copy(), budget.copy(), self.user_view.features, ties, estimates
+                arm[:] = user.choose(Round(t, *seen), offers)
+            fault = kernels.settle(
+                estimates, available, ties, offers.named, offers.amount, offers.menu,
+                moves.means[i], moves.noise[i], clicks, own_choice, arm, budget, scratch, record[i],
+            )  # fmt: skip
+            if fault >= 0:
+                self.position[RUN] = fault
+                raise RunError(
+                    "it chose an arm that is not on offer, or its estimates are not finite"
+                )
+            self._observe(moves, i, arm, record[i, 0], record[i, 1])
+
+        self.turn = _SCENARIO
+        return self._close(accounts(moves, arms, record))
+
+    def _setting(self, view: View, price: float | None = None) -> Setting:
+        worlds, scenario = self.nature.worlds, self.scenario
+        public = {name: np.array([w.public[name] for w in worlds]) for name in worlds[0].public}
+        facts = scenario.horizon, scenario.noise_scale, Rng.seeded("", ()), view.changes
+        return Setting(view.features, *facts, public, price)
+
+    def _arrive(self, moves: Moves, i: int) -> None:
+        for view in (self.view, self.user_view):
+            if view.changing:
+                view.turn(moves, i)
+        means = moves.means if moves.user_means is None else moves.user_means
+        who = _copy(moves.person, i), _copy(moves.traits, i)
+        self.user.arrive(Visit(moves.rounds[i], self.user_view.features, means[i].copy(), *who))
+
+    def _show_more(self, round: Round, moves: Moves, i: int, estimates: Floats) -> None:
+        round.person, round.signal = _copy(moves.person, i), _copy(moves.signal, i)
+        round._log = {} if self.recorder else None
+        if self.sees_user:
+            round._user_estimates = estimates.copy()
+            # The policy would trip over them first, and take the blame.
+            if not estimates.item(estimates.argmax()) < math.inf:
+                raise RunError("its estimates are not finite")
+
+    def _observe(self, moves: Moves, i: int, arm: Ints, reward: Floats, payment: Floats) -> None:
+        t = moves.rounds[i]
+        system = Outcome(arm.copy(), reward.copy(), payment.copy(), t)
+        own = Outcome(arm.copy(), reward.copy(), payment.copy(), t)
+        if self.nature.dynamic:
+            for outcome, view in ((system, self.view), (own, self.user_view)):
+                outcome.features = view.of_arm(arm)
+                outcome.feedback = None if moves.feedback is None else pick(moves.feedback[i], arm)
+        if moves.user_means is not None and moves.user_noise is not None:
+            mean, noise = pick(moves.user_means[i], arm), moves.user_noise[i]
+            own.reward = 1.0 * (noise < mean) if self.scenario.rewards == "clicks" else mean + noise
+        if delay := self.scenario.delay:
+            if t + delay < self.scenario.horizon:
+                self.pending.append((system, own))
+            if t < delay:
+                return
+            system, own = self.pending.popleft()
+
+        felt = own.reward.copy() if moves.user_means is not None else None
+        if (reported := self.user.observe(own)) is not None:
+            # Where interests differ, a false report distorts the system's reward by as much.
+            system.reward = reported if felt is None else system.reward + (reported - felt)
+        if self.recorder:
+            self.recorder.reported(system)
+        self.turn = None
+        self.policy.observe(system)
+
+    def _close(self, stretch: Stretch) -> Stretch:
+        differ = self.nature.moves.user_means is not None
+        if differ:
+            self.paid += np.ascontiguousarray(stretch.payment.T).sum(axis=1)
+        self.nature.advance(stretch.arm, stretch.reward, stretch.payment, stretch.mean)
+        if self.position[ROUND] < self.scenario.horizon - 1:
+            return stretch
+        totals = self.nature.totals()
+        for own, paid in zip(totals, self.paid.tolist(), strict=True) if differ else ():
+            own["money_paid"] = paid  # compensation leaves the tolls out
+        return attrs.evolve(stretch, own_totals=totals)
+
+
+def _copy(values: Any, i: int) -> Any:
+    return None if values is None else values[i].copy()

@@ -1,20 +1,26 @@
 """Everything in a run that neither side controls: the world, the arms on offer and the noise."""
 
+import copy
 from collections.abc import Sequence
+from typing import Any
 
 import attrs
 import numpy as np
 
+from incentive_arena.engine.conditions import Drawn, drawn_conditions, own_totals
 from incentive_arena.errors import InputError
+from incentive_arena.protocol.changes import Dynamics, Pulls
+from incentive_arena.protocol.players import CompensationPolicy
+from incentive_arena.protocol.rounds import tie_order
 from incentive_arena.protocol.worlds import Scenario, World
-from incentive_arena.toolkit.arrays import (
-    Floats,
-    Mask,
-    are_index_features,
-    index_features,
-    read_only,
-)
+from incentive_arena.toolkit.arrays import Floats, Ints, Mask, are_index_features
 from incentive_arena.toolkit.streams import generator
+
+SIDES = ("system_features", "user_features")
+
+
+def side_of(policy: CompensationPolicy) -> str:
+    return "user_features" if policy.sees_user else "system_features"
 
 
 def draw_world(scenario: Scenario, seed: int) -> World:
@@ -24,66 +30,141 @@ def draw_world(scenario: Scenario, seed: int) -> World:
         raise InputError(f"Scenario.world must return a World, got {type(world).__name__}")
     if scenario.offered == 1 or scenario.offered > world.means.size:
         raise InputError(f"offered must be 0, or 2 to {world.means.size}, got {scenario.offered}")
-    if scenario.rewards == "clicks" and not 0 <= world.means.min() <= world.means.max() <= 1:
-        raise InputError("clicks need every mean reward to lie from 0 to 1")
+    _require_click_rates(scenario, world.means, world.user_means)
+    dynamics = world.dynamics
+    if dynamics is not None and not (isinstance(dynamics, Dynamics) and dynamics.stretch >= 1):
+        raise InputError("a world's dynamics must be a Dynamics whose stretch is at least 1")
     return world
 
 
-def stacked(features: Sequence[Floats]) -> Floats:
-    """A copy with a run axis, sharing no memory with the worlds."""
-    if all(map(are_index_features, features)):
-        arms = len(features[0])
-        return np.broadcast_to(index_features(arms), (len(features), arms, arms))
-    # Row-major whatever the source, since BLAS rounds differently for each layout.
-    return np.array(features, order="C")
+def _require_click_rates(scenario: Scenario, *means: Floats | None) -> None:
+    for each in means if scenario.rewards == "clicks" else ():
+        if each is not None and not 0 <= each.min() <= each.max() <= 1:
+            raise InputError("clicks need every mean reward to lie from 0 to 1")
 
 
-@attrs.frozen
-class Conditions:
+def draw_ties(arms: int, seeds: Sequence[int]) -> Ints:
+    return tie_order(np.array([1 + generator("ties", seed).permutation(arms) for seed in seeds]))
+
+
+@attrs.frozen(eq=False)
+class Moves:
     """Nature's moves for a stretch of rounds. Shapes are (rounds, runs, ...)."""
 
+    rounds: range
     noise: Floats
     available: Mask
-    best_mean: Floats
-    average_mean: Floats
+    means: Floats
+    user_means: Floats | None = None
+    user_noise: Floats | None = None
+    person: Ints | None = None
+    signal: Floats | None = None
+    traits: Floats | None = None
+    money_value: Floats | None = None
+    feedback: Floats | None = None
+    features: dict[str, list[Floats]] = attrs.Factory(dict)
+    """For each side whose features were drawn, each run's (rounds, arms, d)."""
 
 
 class Nature:
-    def __init__(self, scenario: Scenario, seeds: Sequence[int], worlds: Sequence[World]) -> None:
-        self.means = np.array([world.means for world in worlds])
-        arms = self.means.shape[1]
-        self.whole_pool = scenario.offered in (0, arms)
-        self.tie_order = np.array(
-            [1 + generator("ties", seed).permutation(arms) for seed in seeds], dtype=np.int32
-        )
-        self._scenario = scenario
-        self._clicks = scenario.rewards == "clicks"
-        self._noise = [generator("noise", seed) for seed in seeds]
-        self._subsets = [] if self.whole_pool else [generator("offered", seed) for seed in seeds]
+    def __init__(self, scenario: Scenario, seeds: Sequence[int]) -> None:
+        self.worlds = worlds = [draw_world(scenario, seed) for seed in seeds]
+        first, self.scenario = worlds[0], scenario
+        self.dynamic = first.dynamics is not None
+        if self.dynamic and len({id(world.dynamics) for world in worlds}) < len(worlds):
+            # Runs that shared one object would share its state.
+            worlds[:] = [attrs.evolve(w, dynamics=copy.deepcopy(w.dynamics)) for w in worlds]
+        if len({_shapes(world) for world in worlds}) > 1:
+            raise InputError("every seed's world must have the same parts and shapes")
+        self._fixed = {"means": np.array([world.means for world in worlds])}
+        if first.user_means is not None:
+            self._fixed["user_means"] = np.array([world.user_means for world in worlds])
+        self.shape = self._fixed["means"].shape
+        self._streams: dict[str, list[np.random.Generator]] = {}
+        self._seeds = seeds
+        self.drawn: dict[str, tuple[int, ...]] = {}
+        """The fields that the dynamics fill, and their shapes in one round."""
+        longest = min(512, max(16, 2**17 // first.means.size))
+        self._stretch = min(longest, first.dynamics.stretch) if first.dynamics else longest
+        self.moves = self._draw(0)
 
-    def conditions(self, rounds: int) -> Conditions:
-        if self._clicks:
-            noise = np.column_stack([rng.random(rounds) for rng in self._noise])
-        else:
-            noise = np.column_stack([rng.standard_normal(rounds) for rng in self._noise])
-            noise *= self._scenario.noise
-        shape = (rounds, *self.means.shape)
-        if self.whole_pool:
-            return Conditions(
-                noise,
-                np.broadcast_to(read_only(np.ones(self.means.shape, dtype=bool)), shape),
-                np.broadcast_to(self.means.max(axis=1), noise.shape),
-                np.broadcast_to(self.means.mean(axis=1), noise.shape),
-            )
-        offered = self._scenario.offered
-        available = np.empty(shape, dtype=bool)
-        best, average = np.empty(noise.shape), np.empty(noise.shape)
-        for run, (rng, means) in enumerate(zip(self._subsets, self.means, strict=True)):
-            lots = rng.random((rounds, means.size))
-            available[:, run] = drawn = lots <= np.partition(lots, offered - 1)[:, [offered - 1]]
-            best[:, run] = np.where(drawn, means, -np.inf).max(axis=1)
-            average[:, run] = (drawn * means).sum(axis=1) / offered
-        return Conditions(noise, available, best, average)
+    def changes(self, side: str) -> frozenset[str]:
+        """The kinds of change met by someone who sees these features."""
+        drawn, hidden = self.drawn, not are_index_features(getattr(self.worlds[0], side))
+        kinds = {
+            "drift": "means" in drawn or "user_means" in drawn,
+            "people": any(name in drawn for name in ("person", "traits", "money_value")),
+            "interests": self.moves.user_means is not None,
+            "features": side in drawn,
+            "arrivals": "available" in drawn and hidden,
+            "delay": self.scenario.delay > 0,
+        }
+        # Means that follow the features or the person are no change in the world's own rule.
+        kinds["drift"] &= not (kinds["people"] or any(each in drawn for each in SIDES))
+        return frozenset(kind for kind, present in kinds.items() if present)
 
-    def reward(self, mean: Floats, noise: Floats) -> Floats:
-        return (noise < mean).astype(np.float64) if self._clicks else mean + noise
+    def advance(self, arm: Ints, reward: Floats, payment: Floats, mean: Floats) -> None:
+        """Show the worlds how the last moves were played, and draw the next if any are left."""
+        for run, world in enumerate(self.worlds if self.dynamic else ()):
+            columns: Any = (values[:, run].copy() for values in (arm, reward, payment, mean))
+            assert world.dynamics is not None
+            world.dynamics.observe(Pulls(*columns))
+        if self.moves.rounds.stop < self.scenario.horizon:
+            self.moves = self._draw(self.moves.rounds.stop)
+
+    def totals(self) -> list[dict[str, float]]:
+        return [own_totals(world.dynamics) for world in self.worlds]
+
+    def _stream(self, purpose: str) -> list[np.random.Generator]:
+        if purpose not in self._streams:
+            self._streams[purpose] = [generator(purpose, seed) for seed in self._seeds]
+        return self._streams[purpose]
+
+    def _draw(self, first: int) -> Moves:
+        rounds = range(first, min(first + self._stretch, self.scenario.horizon))
+        shape = (len(rounds), *self.shape)
+        moves: Drawn = {name: np.broadcast_to(fixed, shape) for name, fixed in self._fixed.items()}
+        moves["available"] = np.broadcast_to(np.ones(self.shape, dtype=bool), shape)
+        if self.dynamic:
+            moves |= self._changed(rounds)
+        if 0 < self.scenario.offered < shape[-1]:
+            moves["available"] = self._offered(moves["available"])
+        if "user_means" in moves:
+            moves["user_noise"] = self._noise("user noise", len(rounds))
+        return Moves(rounds, self._noise("noise", len(rounds)), **moves)
+
+    def _changed(self, rounds: range) -> Drawn:
+        streams = zip(self.worlds, self._stream("conditions"), strict=True)
+        runs = [drawn_conditions(world, rounds, rng) for world, rng in streams]
+        layouts = [{name: array.shape[1:] for name, array in drawn.items()} for drawn in runs]
+        fields = self.drawn = self.drawn if rounds.start else layouts[0]
+        if any(layout != fields for layout in layouts):
+            raise InputError("Dynamics.conditions must always fill the same fields and shapes")
+        # Features are large, so they are put together one round at a time, and only if seen.
+        changed: Drawn = {n: [drawn[n] for drawn in runs] for n in fields}
+        features = {side: changed.pop(side) for side in SIDES if side in fields}
+        for name, parts in changed.items():
+            changed[name] = np.ascontiguousarray(np.stack(parts, axis=1))
+        _require_click_rates(self.scenario, changed.get("means"), changed.get("user_means"))
+        return changed | {"features": features}
+
+    def _offered(self, present: Mask) -> Mask:
+        offered, available = self.scenario.offered, np.empty(present.shape, dtype=bool)
+        for run, rng in enumerate(self._stream("offered")):
+            lots = rng.random(present[:, run].shape)
+            if self.dynamic:
+                lots += ~present[:, run]
+            available[:, run] = lots <= np.partition(lots, offered - 1)[:, [offered - 1]]
+        return available & present
+
+    def _noise(self, purpose: str, rounds: int) -> Floats:
+        if self.scenario.rewards == "clicks":
+            return np.column_stack([rng.random(rounds) for rng in self._stream(purpose)])
+        normal = np.column_stack([rng.standard_normal(rounds) for rng in self._stream(purpose)])
+        return normal * self.scenario.noise
+
+
+def _shapes(world: World) -> tuple[object, ...]:
+    public = tuple((name, np.shape(value)) for name, value in world.public.items())
+    parts = world.user_means is None, world.dynamics and world.dynamics.stretch
+    return world.system_features.shape, world.user_features.shape, public, parts

@@ -1,14 +1,17 @@
 """Checks every offer before the user sees it, and keeps it under the spending cap."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from incentive_arena import kernels
 from incentive_arena.errors import RunError
 from incentive_arena.protocol.rounds import Offer
-from incentive_arena.toolkit.arrays import Floats, Mask, highest, lowest, pick
+from incentive_arena.toolkit.arrays import Floats, Mask
+
+_INT, _FLOAT = np.dtype(np.int64), np.dtype(np.float64)
+_SCALARS = {_INT: (int, np.int64), _FLOAT: (float, np.float64)}
 
 
 class InvalidOffer(RunError):
@@ -17,75 +20,82 @@ class InvalidOffer(RunError):
         self.run = run
 
 
-def well_formed(offer: object, runs: tuple[int, ...], arms: int) -> Offer:
-    """A copy of `offer` in arrays of exactly the right kind and shape. `runs` is () or (runs,)."""
-    if not isinstance(offer, Offer):
-        got = "None" if offer is None else f"a {type(offer).__name__}"
-        raise InvalidOffer(f"offer() returned {got}; return Offer.none(), .single() or .menu()")
-    if offer.payments is not None:
-        return Offer(payments=_array(offer.payments, "menu", np.float64, (*runs, arms)))
-    if offer.arm is None:
-        return Offer()
-    return Offer(
-        _array(offer.arm, "arm", np.int64, runs), _array(offer.amount, "amount", np.float64, runs)
-    )
+class Offers:
+    """A round's offers for a batch, copied into arrays that the next round uses again."""
+
+    def __init__(self, runs: int, arms: int) -> None:
+        self.named, self.amount = np.full(runs, -1), np.zeros(runs)
+        """-1 and 0 in the runs that name no arm."""
+        self._menu, self._no_menu = np.zeros((runs, arms)), np.zeros((runs, 0))
+        self.menu = self._no_menu
+        """It has no columns if no run offers a menu."""
+        self._unnamed = runs
+
+    def clear(self) -> None:
+        self.menu, self._unnamed = self._no_menu, 0
+
+    def put(self, offer: object, run: int | None = None) -> None:
+        """Take one run's offer, or the whole batch's."""
+        if not isinstance(offer, Offer):
+            got = "None" if offer is None else f"a {type(offer).__name__}"
+            raise InvalidOffer(f"offer() returned {got}; return Offer.none(), .single() or .menu()")
+        at, runs = (..., self.named.shape) if run is None else (run, ())
+        if offer.arm is not None and offer.payments is None:
+            self.named[at] = _well_formed(offer.arm, "arm", _INT, runs)
+            self.amount[at] = _well_formed(offer.amount, "amount", _FLOAT, runs)
+            return
+        self.named[at], self.amount[at] = -1, 0.0
+        self._unnamed += len(self.named) if run is None else 1
+        if offer.payments is not None:
+            if run is not None and self.menu is self._no_menu:
+                self._menu[:] = 0.0
+            self.menu = self._menu
+            self.menu[at] = _well_formed(
+                offer.payments, "menu", _FLOAT, (*runs, self.menu.shape[1])
+            )
+
+    def screen(self, available: Mask, budget: Floats) -> None:
+        """Check the values, and cut each promise to what is left, so that nobody is misled."""
+        run, unnamed = kernels.screen(self.named, self.amount, self.menu, available, budget)
+        if run < 0 and unnamed == self._unnamed:
+            return
+        if run < 0:  # the policy itself said -1
+            raise InvalidOffer(f"arm -1 is outside 0 to {available.shape[1] - 1}")
+        for pay in (self.amount[run], *self.menu[run]):
+            if not 0 <= pay < math.inf:
+                raise InvalidOffer(f"pay must be finite and at least 0, got {pay}", run)
+        if not 0 <= (arm := self.named[run]) < available.shape[1]:
+            raise InvalidOffer(f"arm {arm} is outside 0 to {available.shape[1] - 1}", run)
+        raise InvalidOffer(f"arm {arm} is not on offer; choose with round.best", run)
+
+    def of_run(self, run: int) -> Offer:
+        if self.named[run] >= 0:
+            return Offer.single(self.named[run], self.amount[run])
+        return Offer.menu(self.menu[run].copy()) if self.menu.size else Offer.none()
+
+    def of_batch(self) -> Offer:
+        """Where runs offer differently it has both parts, and arm -1 marks those that name none."""
+        menu = self.menu.copy() if self.menu.size else None
+        if self._unnamed == len(self.named):
+            return Offer(payments=menu)
+        return Offer(self.named.copy(), self.amount.copy(), menu)
+
+    def payments(self) -> Floats:
+        """(runs, arms): what each arm would be paid."""
+        payments = self.menu.copy() if self.menu.size else np.zeros(self._menu.shape)
+        payments[np.arange(len(payments)), self.named] += self.amount
+        return payments
 
 
-def _array(value: Any, what: str, dtype: type[np.number[Any]], shape: tuple[int, ...]) -> Any:
-    if not shape and type(value) is dtype:
+def _well_formed(value: Any, what: str, dtype: Any, shape: tuple[int, ...]) -> Any:
+    if not shape and type(value) in _SCALARS[dtype] and abs(value) < 2**63:
         return value
     array = np.asarray(value)
-    if array.dtype.kind not in ("iu" if dtype is np.int64 else "iuf"):
-        kind = "an integer" if dtype is np.int64 else "a real number"
+    if array.dtype.kind not in ("iu" if dtype is _INT else "iuf"):
+        kind = "an integer" if dtype is _INT else "a real number"
         got = array.dtype if array.ndim else type(value).__name__
         raise InvalidOffer(f"the {what} must be {kind}, got {got}")
-    if array.shape == shape:
-        return array.astype(dtype)
     # One number for the whole batch means the same as in one run. Any other broadcast is a guess.
-    if array.ndim == 0 and what != "menu":
-        return np.full(shape, array, dtype)
+    if array.shape == shape or (array.ndim == 0 and what != "menu"):
+        return array
     raise InvalidOffer(f"the {what} must have shape {shape}, got {array.shape}")
-
-
-def require_allowed(offer: Offer, available: Mask, whole_pool: bool) -> None:
-    """Check the values of a well-formed batch of offers."""
-    for pay in (offer.payments, None if offer.arm is None else offer.amount):
-        if pay is not None and not (lowest(pay) >= 0 and highest(pay) < math.inf):
-            where = tuple(np.argwhere(~((pay >= 0) & (pay < math.inf)))[0])
-            raise InvalidOffer(f"pay must be finite and at least 0, got {pay[where]}", where[0])
-    if offer.arm is None:
-        return
-    arms = available.shape[-1]
-    if lowest(offer.arm) < 0 or highest(offer.arm) >= arms:
-        run = int(np.argmax((offer.arm < 0) | (offer.arm >= arms)))
-        raise InvalidOffer(f"arm {offer.arm[run]} is outside 0 to {arms - 1}", run)
-    if not whole_pool and not lowest(present := pick(available, offer.arm)):
-        run = int(present.argmin())
-        raise InvalidOffer(f"arm {offer.arm[run]} is not on offer; choose with round.best", run)
-
-
-def gathered(offers: Sequence[Offer], available: Mask, whole_pool: bool) -> Offer:
-    """One checked batch from each run's own well-formed offer. Arm -1 marks runs that name none."""
-    batch = Offer()
-    if menus := [run for run, offer in enumerate(offers) if offer.payments is not None]:
-        batch.payments = np.zeros(available.shape)
-        batch.payments[menus] = [offers[run].payments for run in menus]
-    unnamed = [run for run, offer in enumerate(offers) if offer.arm is None]
-    if len(unnamed) < len(offers):
-        batch.arm = np.array([0 if offer.arm is None else offer.arm for offer in offers])
-        batch.amount = np.array([offer.amount for offer in offers])
-        if unnamed:
-            batch.arm[unnamed] = available[unnamed].argmax(-1)  # a stand-in that passes the check
-    require_allowed(batch, available, whole_pool)
-    if unnamed and batch.arm is not None:
-        batch.arm[unnamed] = -1
-    return batch
-
-
-def capped(offer: Offer, budget: Floats) -> Offer:
-    """`offer` with every promise cut to what is left, so that the user is never misled."""
-    return Offer(
-        offer.arm,
-        np.minimum(offer.amount, budget),
-        None if offer.payments is None else np.minimum(offer.payments, budget[:, None]),
-    )

@@ -2,16 +2,16 @@
 
 import copy
 from collections.abc import Iterator, MutableSequence, Sequence
+from itertools import repeat
 from typing import Any, Generic, TypeVar
 
+import attrs
 import numpy as np
 
-from incentive_arena.engine.nature import stacked
-from incentive_arena.engine.offers import gathered, require_allowed, well_formed
+from incentive_arena.engine.offers import Offers
 from incentive_arena.errors import RunError
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
-from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting
-from incentive_arena.protocol.worlds import Scenario
+from incentive_arena.protocol.rounds import Outcome, Round, Setting, Visit
 from incentive_arena.toolkit.arrays import Floats, Ints, Mask
 from incentive_arena.toolkit.streams import Rng
 
@@ -20,103 +20,140 @@ Position = MutableSequence[int]
 ROUND, RUN = 0, 1
 
 _Player = TypeVar("_Player", CompensationPolicy, UserModel)
-_Item = TypeVar("_Item")
+
+
+def _each(values: Any) -> Any:
+    """Each run's part of an array, with plain numbers for single ones; or None for ever."""
+    if values is None:
+        return repeat(None)
+    return values.tolist() if values.ndim == 1 else values
 
 
 class _Players(Generic[_Player]):
-    """One copy of the player for the whole batch, or one for each run."""
+    """One copy of the player for the whole batch, or one for each run.
+
+    Callers speak of whole batches, and hand over arrays that the player may keep or change.
+    """
+
+    purpose: str
 
     def __init__(
-        self,
-        player: _Player,
-        purpose: str,
-        features: Sequence[Floats],
-        scenario: Scenario,
-        seeds: Sequence[int],
-        position: Position,
+        self, player: _Player, setting: Setting, seeds: Sequence[int], position: Position
     ) -> None:
-        self._position = position
-        self._batched = player.batched
-        self._players: list[_Player] = []
-
-        def start(features: Floats, seeds: int | Sequence[int]) -> None:
-            rng = Rng.seeded(purpose, seeds)
-            self._players.append(copy.deepcopy(player))
-            self._players[-1].start(Setting(features, scenario.horizon, scenario.noise_scale, rng))
-
+        """`setting` is the batch's. Each player gets random numbers from its own seeds."""
+        self._position, self._batched = position, player.batched
+        self._features, self._rows = setting.features, list(setting.features)
+        self._players: list[_Player] = [
+            copy.deepcopy(player) for _ in ([None] if self._batched else seeds)
+        ]
         if self._batched:
-            start(stacked(features), seeds)
-        else:
-            for run, seed in self._in_turn(seeds):
-                start(stacked([features[run]])[0], seed)
+            self._players[0].start(attrs.evolve(setting, rng=Rng.seeded(self.purpose, seeds)))
+            return
+        for run, own in enumerate(self._in_turn()):
+            public = {name: values[run] for name, values in setting.public.items()}
+            rng = Rng.seeded(self.purpose, seeds[run])
+            own.start(attrs.evolve(setting, features=self._rows[run], rng=rng, public=public))
 
-    def _in_turn(self, items: Sequence[_Item]) -> Iterator[tuple[int, _Item]]:
-        """Like `enumerate`, leaving a trail to the run at fault if the caller never returns."""
+    def _in_turn(self) -> Iterator[_Player]:
+        """Each run's player, leaving a trail to the run at fault if the caller never returns."""
         position = self._position
-        for run, item in enumerate(items):
-            position[RUN] = run
-            yield run, item
+        for position[RUN], player in enumerate(self._players):
+            yield player
         position[RUN] = -1
 
-    def _observe(self, arm: Ints, reward: Floats, payment: Floats) -> list[Any]:
-        players: list[Any] = self._players
+    def _rows_of(self, features: Floats) -> list[Floats]:
+        """Each run's features, which are the same objects for as long as they do not change."""
+        if features is not self._features:
+            self._features, self._rows = features, list(features)
+        return self._rows
+
+    def _each_round(self, round: Round) -> Iterator[Round]:
+        return map(
+            Round,
+            repeat(round.t),
+            round.available,
+            round.budget,
+            self._rows_of(round.features),
+            round._tie_order[:, None],
+            *map(_each, (round._user_estimates, round.person, round.signal)),
+            repeat(round._log),
+        )
+
+    def _observe(self, outcome: Outcome) -> list[Any]:
         if self._batched:
-            return [players[0].observe(Outcome(arm.copy(), reward.copy(), payment.copy()))]
-        outcomes = list(map(Outcome, arm.tolist(), reward.tolist(), payment.tolist()))
-        return [player.observe(outcomes[run]) for run, player in self._in_turn(players)]
+            only: Any = self._players[0]
+            return [only.observe(outcome)]
+        numbers = outcome.arm.tolist(), outcome.reward.tolist(), outcome.payment.tolist()
+        extras = repeat(outcome.t), _each(outcome.features), _each(outcome.feedback)
+        outcomes: Any = zip(self._in_turn(), map(Outcome, *numbers, *extras), strict=False)
+        return [player.observe(own) for player, own in outcomes]
 
 
 class Policies(_Players[CompensationPolicy]):
-    def offer(self, round: Round, available: Mask, whole_pool: bool) -> Offer:
-        """The checked offers. `available` is the engine's own mask, which the policy never saw."""
-        runs, arms = available.shape
-        if self._batched:
-            offer = well_formed(self._players[0].offer(round), (runs,), arms)
-            require_allowed(offer, available, whole_pool)
-            return offer
-        offers = [
-            well_formed(policy.offer(round.of_run(run)), (), arms)
-            for run, policy in self._in_turn(self._players)
-        ]
-        return gathered(offers, available, whole_pool)
+    """The policy's side of a round, in a simulation or in a live campaign."""
 
-    def observe(self, arm: Ints, reward: Floats, payment: Floats) -> None:
-        self._observe(arm, reward, payment)
+    purpose = "policy"
+
+    def offer(self, round: Round, offers: Offers, available: Mask, budget: Floats) -> None:
+        """Fill `offers`, checked and capped by a mask and a budget that the policy never saw."""
+        offers.clear()
+        if self._batched:
+            offers.put(self._players[0].offer(round))
+        else:
+            turns = zip(self._in_turn(), self._each_round(round), strict=False)
+            for run, (policy, own) in enumerate(turns):
+                offers.put(policy.offer(own), run)
+        offers.screen(available, budget)
+
+    def observe(self, outcome: Outcome) -> None:
+        self._observe(outcome)
 
 
 class Users(_Players[UserModel]):
+    purpose = "user"
+
+    @property
+    def choose_for_themselves(self) -> bool:
+        return type(self._players[0]).choose is not UserModel.choose
+
+    def arrive(self, visit: Visit) -> None:
+        if self._batched:
+            self._players[0].arrive(visit)
+            return
+        parts = self._rows_of(visit.features), visit.means, _each(visit.person), _each(visit.traits)
+        for user, own in zip(self._in_turn(), map(Visit, repeat(visit.t), *parts), strict=False):
+            user.arrive(own)
+
     def estimates(self, shape: tuple[int, ...]) -> Floats:
         if self._batched:
-            estimates = np.asarray(self._players[0].estimates(), np.float64)
+            estimates: Any = self._players[0].estimates()
         else:
-            estimates = np.array([user.estimates() for _, user in self._in_turn(self._players)])
-        if estimates.shape != shape:
-            raise RunError(f"the user's estimates need shape {shape}, got {estimates.shape}")
-        return estimates
+            estimates = [user.estimates() for user in self._in_turn()]
+        array: Floats = np.ascontiguousarray(estimates, np.float64)
+        if array.shape != shape:
+            wanted, got = (shape, array.shape) if self._batched else (shape[1:], array.shape[1:])
+            raise RunError(f"its estimates need shape {wanted}, got {got}")
+        return array
 
-    def choose(self, round: Round, offer: Offer) -> Any:
-        first = self._players[0]
-        # The default rule has no state of its own, so it can serve every run at once.
-        if self._batched or type(first).choose is UserModel.choose:
-            return first.choose(round, offer)
-        return np.array(
-            [
-                user.choose(round.of_run(run), _offer_of_run(offer, run))
-                for run, user in self._in_turn(self._players)
-            ]
-        )
-
-    def observe(self, arm: Ints, reward: Floats, payment: Floats) -> Floats:
-        """The reported rewards."""
-        reports = self._observe(arm, reward, payment)
+    def choose(self, round: Round, offers: Offers) -> Ints:
         if self._batched:
-            return reward if reports[0] is None else np.asarray(reports[0], np.float64)
-        return np.array(
-            [r if said is None else said for r, said in zip(reward, reports, strict=True)]
-        )
+            arm = np.asarray(self._players[0].choose(round, offers.of_batch()))
+        else:
+            turns = enumerate(zip(self._in_turn(), self._each_round(round), strict=False))
+            arm = np.array([user.choose(own, offers.of_run(run)) for run, (user, own) in turns])
+        if arm.dtype.kind not in "iu" or arm.shape not in ((), round.budget.shape):
+            raise RunError("choose() must return one arm, a whole number, for each run")
+        return arm
 
-
-def _offer_of_run(offer: Offer, run: int) -> Offer:
-    if offer.arm is not None and offer.arm[run] >= 0:
-        return Offer.single(offer.arm[run], offer.amount[run])
-    return Offer.none() if offer.payments is None else Offer.menu(offer.payments[run])
+    def observe(self, outcome: Outcome) -> Floats | None:
+        """The reported rewards, or None if they are the real ones."""
+        real = outcome.reward
+        reports = self._observe(outcome)
+        if self._batched and reports[0] is None:
+            return None
+        if not self._batched:
+            reports = [[r if said is None else said for r, said in zip(real, reports, strict=True)]]
+        reported = np.array(reports[0], np.float64)
+        if reported.shape not in ((), real.shape) or not np.isfinite(reported).all():
+            raise RunError("it reported a reward that is not finite, or not one for each run")
+        return reported + np.zeros(real.shape)

@@ -1,10 +1,12 @@
 """The two sides of the game. Every run starts from a fresh copy of the registered instance."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from typing import ClassVar
 
+from incentive_arena.protocol.changes import HANDLED_BY_DEFAULT
 from incentive_arena.protocol.component import Component
-from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting
+from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting, Visit
 from incentive_arena.toolkit.arrays import Floats, PerRun
 
 
@@ -15,6 +17,12 @@ class CompensationPolicy(Component, ABC):
     """Whether one instance plays a batch of runs, with a leading run axis on every array."""
     sees_user: ClassVar[bool] = False
     """Whether it is shown the user's features and estimates, which puts it on the no-gap track."""
+    sees_price: ClassVar[bool] = False
+    """Whether it is shown `setting.price`, so that each price needs runs of its own."""
+    handles: ClassVar[Collection[str]] = HANDLED_BY_DEFAULT
+    """The `CHANGES` that it can follow, or "all". It is not applicable where there are others."""
+    needs: ClassVar[Collection[str]] = ()
+    """The names in `setting.public` without which it is not applicable."""
 
     def start(self, setting: Setting) -> None:
         """Set up the state of a run."""
@@ -31,9 +39,14 @@ class UserModel(Component, ABC):
     """Someone who values the arms, takes one, and learns from the reward."""
 
     batched: ClassVar[bool] = False
+    handles: ClassVar[Collection[str]] = HANDLED_BY_DEFAULT
+    needs: ClassVar[Collection[str]] = ()
 
     def start(self, setting: Setting) -> None:
         """Set up the state of a run."""
+
+    def arrive(self, visit: Visit) -> None:
+        """Look around: before the first round, and before every round of a world that changes."""
 
     @abstractmethod
     def estimates(self) -> Floats:

@@ -4,17 +4,17 @@ Shapes are those of one run. With `batched = True`, every array and every per-ru
 leading run axis.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from incentive_arena import kernels
 from incentive_arena.errors import RunError
-from incentive_arena.toolkit.arrays import Floats, Mask, PerRun, lowest, pick
+from incentive_arena.toolkit.arrays import Floats, Ints, Mask, PerRun, pick
 from incentive_arena.toolkit.streams import Rng
-
-_ROUNDING = 1e-10
 
 
 @attrs.frozen(eq=False)
@@ -22,11 +22,36 @@ class Setting:
     """What one side knows before the first round."""
 
     features: Floats
-    """(arms, d): this side's view of the whole pool."""
+    """(arms, d): this side's view of the whole pool, as it is in the first round."""
     horizon: int
     noise: float
     """The sub-Gaussian scale of a reward around its mean."""
     rng: Rng
+    changes: frozenset[str] = frozenset()
+    """The kinds of change that this side will meet."""
+    public: Mapping[str, Floats] = attrs.Factory(dict)
+    """What the world tells everyone, by name."""
+    _price: float | None = None
+
+    @property
+    def price(self) -> float:
+        """The regret that one unit of money is worth to the system."""
+        if self._price is None:
+            raise AttributeError("setting.price needs `sees_price = True` on the policy")
+        return self._price
+
+
+@attrs.define(eq=False)
+class Visit:
+    """What only the user model is told, before each round."""
+
+    t: int
+    features: Floats
+    """(arms, d): the user's view of the arms in this round."""
+    means: Floats
+    """(arms,): this person's true expected rewards, for a model of someone who knows them."""
+    person: PerRun = None
+    traits: Any = None
 
 
 @attrs.define(eq=False)
@@ -37,6 +62,12 @@ class Outcome:
     """The arm really pulled, which need not be the one paid for."""
     reward: PerRun
     payment: PerRun
+    t: int = 0
+    """The round of the offer that this answers."""
+    features: Any = None
+    """(d,): the arm's features in that round; None where features never change."""
+    feedback: Any = None
+    """Whatever else the pull showed, in a world that has such a thing."""
 
 
 @attrs.define(eq=False)
@@ -72,19 +103,31 @@ class Offer:
         return paid if self.payments is None else paid + pick(self.payments, arm)
 
 
+def tie_order(ranks: Ints) -> Ints:
+    """What `Round` needs to give each tie to the arm of highest rank."""
+    return (ranks.astype(np.int64) << 32) + np.arange(ranks.shape[-1])
+
+
 @attrs.define(eq=False)
 class Round:
     """What can be seen before the user chooses."""
 
     t: int
-    """The number of rounds played so far."""
+    """The number of offers made so far."""
     available: Mask
     """(arms,): the arms on offer."""
     budget: PerRun
     """The money left under the spending cap, or infinity."""
-    _user_estimates: Floats | None
-    _tie_order: Any
-    _whole_pool: bool
+    features: Floats
+    """(arms, d): this side's view of the arms; for a fixed pool, `setting.features` itself."""
+    _tie_order: Ints
+    """(runs, arms), even for one run."""
+    _user_estimates: Floats | None = None
+    person: PerRun = None
+    """Who has come, where the system may know it."""
+    signal: Any = None
+    """Whatever else the world tells the system about this round."""
+    _log: dict[str, Any] | None = None
 
     @property
     def user_estimates(self) -> Floats:
@@ -93,19 +136,23 @@ class Round:
             raise AttributeError("user_estimates needs `sees_user = True` (the no-gap track)")
         return self._user_estimates
 
+    def log(self, **values: ArrayLike) -> None:
+        """Have a trace keep these numbers or arrays. Outside a trace, this does nothing."""
+        if self._log is not None:
+            self._log.update({name: np.array(value) for name, value in values.items()})
+
     def best(self, scores: ArrayLike) -> PerRun:
         """The available arm with the highest score. Each run breaks ties in its own fixed order."""
-        scores, arm, top = self._top(scores)
-        if _any_nan(top):
+        arm = np.empty(len(self._tie_order), np.int64)
+        if not kernels.best(*self._with_runs(scores), self._tie_order, arm):
             raise RunError("the scores to choose from contain NaN")
-        tied = scores >= _least_tie(top)[..., None]
-        if np.count_nonzero(tied) == top.size:
-            return arm
-        return (self._tie_order * (tied & self.available)).argmax(-1)
+        return arm if self.available.ndim == 2 else arm[0]
 
     def highest(self, scores: ArrayLike) -> PerRun:
         """The highest score among the available arms."""
-        return self._top(scores)[2]
+        top = np.empty(len(self._tie_order))
+        kernels.highest(*self._with_runs(scores), top)
+        return top if self.available.ndim == 2 else top[0]
 
     def shortfall(self, arm: PerRun) -> PerRun:
         """The least payment at which the user takes `arm` (Eq. 11). No-gap track only."""
@@ -115,45 +162,17 @@ class Round:
         """The arm taken by someone who maximises value plus payment."""
         if offer.payments is not None:
             values = values + offer.payments
-        if offer.arm is None:
-            return self.best(values)
-        taken = pick(values, offer.arm) + offer.amount >= _least_tie(self.highest(values))
-        taken &= offer.arm >= 0  # in a batch, -1 marks a run that named no arm
-        if np.count_nonzero(taken) == taken.size:
-            return offer.arm
-        arm: PerRun = np.where(taken, offer.arm, self.best(values))
-        return arm[()]
+        arm, amount = np.empty(len(self._tie_order), np.int64), np.empty(len(self._tie_order))
+        arm[:], amount[:] = -1 if offer.arm is None else offer.arm, offer.amount
+        if not kernels.choose(*self._with_runs(values), self._tie_order, arm, amount, arm):
+            raise RunError("the scores to choose from contain NaN")
+        return arm if self.available.ndim == 2 else arm[0]
 
-    def of_run(self, run: int) -> "Round":
-        """One run's part of a batched round."""
-        estimates = self._user_estimates
-        return Round(
-            self.t,
-            self.available[run],
-            self.budget[run],
-            None if estimates is None else estimates[run],
-            self._tie_order[run],
-            self._whole_pool,
-        )
-
-    def _top(self, scores: Any) -> tuple[Floats, PerRun, PerRun]:
-        """The scores with absent arms ruled out, then the first highest arm and its score."""
-        scores = np.asarray(scores, np.float64)
-        if scores.shape != self.available.shape:
-            if scores.shape != self.available.shape[-1:]:
-                raise RunError(f"scores need shape {self.available.shape}, got {scores.shape}")
-            scores = np.broadcast_to(scores, self.available.shape)
-        if not self._whole_pool:
-            scores = np.where(self.available, scores, -np.inf)
-        arm = scores.argmax(-1)
-        return scores, arm, pick(scores, arm)
-
-
-def _least_tie(top: PerRun) -> PerRun:
-    """The lowest score that equals `top` within rounding. Infinities tie only with themselves."""
-    return top * (1.0 - np.copysign(_ROUNDING, top)) - _ROUNDING
-
-
-def _any_nan(values: PerRun) -> bool:
-    value = lowest(values) if values.ndim else values
-    return bool(value != value)
+    def _with_runs(self, scores: ArrayLike) -> tuple[Floats, Mask]:
+        """The scores and the mask as the kernels take them, which check no shapes themselves."""
+        scores, available = np.ascontiguousarray(scores, np.float64), self.available
+        if scores.shape != available.shape:
+            if scores.shape != available.shape[-1:]:
+                raise RunError(f"scores need shape {available.shape}, got {scores.shape}")
+            scores = np.tile(scores, (len(available), 1))
+        return (scores, available) if available.ndim == 2 else (scores[None], available[None])

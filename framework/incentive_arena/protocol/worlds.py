@@ -1,17 +1,21 @@
 """Where runs take place: worlds, and the feature maps and scenarios that make them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import attrs
 import numpy as np
 
 from incentive_arena.errors import InputError
+from incentive_arena.protocol.changes import Dynamics
 from incentive_arena.protocol.component import Component
 from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON
 from incentive_arena.protocol.parameters import parameter
 from incentive_arena.protocol.players import UserModel
 from incentive_arena.toolkit.arrays import Floats, are_index_features
+
+_LONGEST_DELAY = 100_000
 
 
 def _floats(values: Any) -> Floats:
@@ -28,12 +32,26 @@ class World:
     """(arms, d_x)"""
     means: Floats = attrs.field(converter=_floats)
     """(arms,): the true expected rewards."""
+    user_means: Floats | None = attrs.field(
+        default=None, converter=attrs.converters.optional(_floats), kw_only=True
+    )
+    """(arms,): the user's own expected rewards, where they differ from the system's."""
+    dynamics: Dynamics | None = attrs.field(default=None, kw_only=True)
+    """How all this changes from round to round, and what the scenario counts."""
+    public: Mapping[str, Floats] = attrs.field(factory=dict, kw_only=True)
+    """Arrays that both sides are given as `setting.public`."""
+    arm_ids: Sequence[str] | None = attrs.field(default=None, kw_only=True)
+    """The arms' real names, for traces. No policy sees them, and no results file holds them."""
 
     def __attrs_post_init__(self) -> None:
         if self.means.ndim != 1 or not 2 <= self.means.size <= MAX_ARMS:
             raise InputError(f"a world needs 2 to {MAX_ARMS:,} means, got shape {self.means.shape}")
-        if not np.isfinite(self.means).all():
-            raise InputError("a world's means must be finite")
+        for name, means in [("means", self.means), ("user_means", self.user_means)]:
+            if means is not None and not np.isfinite(means).all():
+                raise InputError(f"a world's {name} must be finite")
+        for name, each in [("user_means", self.user_means), ("arm_ids", self.arm_ids)]:
+            if each is not None and np.shape(each) != self.means.shape:
+                raise InputError(f"a world needs {self.means.size} {name}, got {np.shape(each)}")
         for side, features in [("system", self.system_features), ("user", self.user_features)]:
             if features.shape[:-1] != self.means.shape:
                 raise InputError(
@@ -65,6 +83,9 @@ class Scenario(Component, ABC):
     )
     noise: float = parameter(0.1, "Standard deviation of Gaussian rewards.", at_least=0)
     offered: int = parameter(0, "Arms on offer, drawn anew each round; 0 offers all.", at_least=0)
+    delay: int = parameter(
+        0, "Rounds until both sides learn a reward.", at_least=0, at_most=_LONGEST_DELAY
+    )
     description: str = ""
 
     @abstractmethod

@@ -50,13 +50,3 @@ def are_index_features(features: Floats) -> bool:
         return False
     first = np.arange(arms) == 0
     return bool((features[..., 0, :] == first).all() and (features[..., 0] == first).all())
-
-
-def lowest(values: Floats) -> Any:
-    """The minimum, or NaN if there is one. On small arrays this is far quicker than `min`."""
-    return values.item(values.argmin())
-
-
-def highest(values: Floats) -> Any:
-    """The maximum, or NaN if there is one."""
-    return values.item(values.argmax())

@@ -1,4 +1,4 @@
-"""Three ways to hold a ridge's covariance between arms, F A^-1 F'. `Ridge` picks the cheapest."""
+"""Three ways to hold what a ridge has learnt. Every array here has a leading run axis."""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,137 +6,213 @@ from typing import Any
 
 import numpy as np
 
-from incentive_arena.toolkit.arrays import Floats, Mask, PerRun, are_index_features
-from incentive_arena.toolkit.delayed import DelayedMatrix
+from incentive_arena import kernels
+from incentive_arena.toolkit.arrays import Floats, Ints, Mask, are_index_features
 
-At = tuple[Any, ...]
-"""Indexes each run's pulled arm in a per-arm array."""
-
-# Arm space costs arms^2 a pull at matrix-product speed; feature space costs arms x d at the speed
-# of memory, which is about this many times slower.
+# Arm space costs arms^2 a pull at the speed of arithmetic; feature space costs arms x d at the
+# speed of memory, which is about this many times slower.
 _ARMS_PER_DIMENSION = 4
+_NO_ROWS = np.empty((0, 0))
 
 
-class Covariance(ABC):
-    def __init__(self, features: Floats, regularization: float) -> None:
-        self._features, self._regularization = features, regularization
+class Form(ABC):
+    """`means` is replaced by each change, and `variances` is changed in place."""
 
-    def prior_variances(self) -> Floats:
-        variances: Floats = np.vecdot(self._features, self._features) / self._regularization
-        return variances
-
-    @abstractmethod
-    def pull(self, at: At) -> tuple[Floats, PerRun]:
-        """Condition on a pull. Returns the arm's column over s, and s = sqrt(1 + its variance)."""
+    def __init__(self, variances: Floats, regularization: float) -> None:
+        self.means: Floats = np.zeros(variances.shape)
+        self.variances, self._regularization = variances, regularization
 
     @abstractmethod
-    def rebuild(self, runs: Mask, counts: Floats, totals: Floats) -> tuple[Floats, Floats]:
-        """Start `runs` afresh from each arm's pulls and summed reward. Returns means, variances."""
+    def pull(self, arm: Ints, reward: Floats) -> None: ...
 
-    def root(self, runs: Mask, counts: Floats) -> Floats:
-        """W with W W' = F A^-1 F'. It is unique, so a draw does not depend on the BLAS in use."""
-        if not counts.any():
-            return self._features[runs] / math.sqrt(self._regularization)
-        return self._solve(self._features[runs], counts, np.zeros_like(counts))[1]
+    @abstractmethod
+    def solve(self, runs: Mask, discount: float = 1.0) -> None:
+        """Solve `runs` afresh, with the weight of every pull so far multiplied by `discount`."""
 
-    def _solve(self, features: Floats, counts: Floats, totals: Floats) -> tuple[Floats, ...]:
-        """The means, F S, and S with S S' = A^-1; by QR, as forming A squares its condition."""
-        runs, arms, dim = features.shape
-        weights = np.sqrt(counts)
-        system = np.zeros((runs, arms + dim, dim + 1))
-        system[:, :arms, :dim] = features * weights[..., None]
-        system[:, arms:, :dim] = math.sqrt(self._regularization) * np.eye(dim)
-        np.divide(totals, weights, out=system[:, :arms, dim], where=counts > 0)
-        triangle = _triangle(system)[:, :dim]
-        triangle *= np.sign(triangle.diagonal(axis1=1, axis2=2))[..., None]
-        inverse: Any = np.linalg.inv(triangle[..., :dim])
-        root = features @ inverse
-        return np.matvec(root, triangle[..., dim]), root, inverse
+    @abstractmethod
+    def draw(self, normal: Floats) -> Floats:
+        """W z, where W W' = F A^-1 F'. W is unique, so a draw does not depend on the BLAS."""
+
+    @abstractmethod
+    def in_feature_space(self) -> "FeatureSpace": ...
 
 
-class ArmSpace(Covariance):
-    """The arms x arms matrix itself: a pull reads one row."""
+class FeatureSpace(Form):
+    """The weights and a square root of A^-1: for many arms, or for features that change."""
 
     def __init__(self, features: Floats, regularization: float) -> None:
-        super().__init__(features.copy(), regularization)
-        kernel = self._features @ self._features.mT
-        kernel /= regularization
-        self._kernel = DelayedMatrix(kernel, symmetric=True)
+        super().__init__(np.vecdot(features, features) / regularization, regularization)
+        runs, arms, self._dim = features.shape
+        self._features, self._transposed = features.copy(), features.mT.copy()
+        self._root = np.tile(np.eye(self._dim) / math.sqrt(regularization), (runs, 1, 1))
+        self._vectors = np.zeros((runs, 4, self._dim))
+        self._columns, self._streaks = np.zeros((runs, arms)), np.zeros(runs, np.int64)
+        self._drawn = self.changing = False
 
-    def pull(self, at: At) -> tuple[Floats, PerRun]:
-        step = self._kernel.row(at[-1])
-        spread = np.sqrt(1.0 + step[at])
-        step *= (1.0 / spread)[..., None]
-        self._kernel.subtract(step)
-        return step, spread
+    def pull(self, arm: Ints, reward: Floats, pulled: Floats = _NO_ROWS) -> None:
+        means = np.empty(self.means.shape)
+        kernels.pull_features(
+            arm, reward, pulled, self.means, means, self.variances, self._features,
+            self._transposed, self._root, self._vectors, self._columns, self._streaks,
+        )  # fmt: skip
+        self.means = means
 
-    def rebuild(self, runs: Mask, counts: Floats, totals: Floats) -> tuple[Floats, Floats]:
+    def show(self, features: Floats) -> None:
+        """Estimate these arms from now on. They are kept, not copied."""
+        known, means = self._features, self.means.copy()
+        if features.shape != known.shape:
+            known, self._transposed = known[:, :0].copy(), np.empty(features.mT.shape)
+            means, self.variances, self._columns = np.empty((3, *features.shape[:2]))
+        kernels.show_features(
+            features, known, self._transposed, means, self.variances,
+            self._root, self._vectors, self._columns, self._streaks,
+        )  # fmt: skip
+        self._features, self.means = features, means
+
+    def solve(self, runs: Mask, discount: float = 1.0) -> None:
+        weights, _, whitened, direction = np.moveaxis(self._vectors[runs], 1, 0)
+        n = self._streaks[runs]
+        spread = np.sqrt(1.0 + n * np.vecdot(whitened, whitened))
+        direction *= (n / (spread * (1.0 + spread)))[:, None]
+        # The rows of S^-1 are made-up pulls that tell as much as the real ones and the prior.
+        rows = np.linalg.inv(self._root[runs] - direction[..., None] * whitened[:, None])
+        rows *= math.sqrt(discount)
+        self.fit(runs, rows, np.matvec(rows, weights), (1.0 - discount) * self._regularization)
+
+    def fit(self, runs: Mask, rows: Floats, rewards: Floats, regularization: float) -> None:
+        weights, root = _least_squares(rows, rewards, regularization)
+        self._vectors[runs, 0], self._root[runs], self._streaks[runs] = weights, root, 0
+        self.means = self.means.copy()
+        self.means[runs] = np.matvec(self._features[runs], weights)
+        whitened = self._features[runs] @ root
+        self.variances[runs] = np.vecdot(whitened, whitened)
+
+    def draw(self, normal: Floats) -> Floats:
+        if not self._drawn and self._streaks.any():
+            self.solve(self._streaks > 0)  # a first draw is from the triangular root, in every form
+        self._drawn, out = True, np.empty(self.means.shape)
+        kernels.draw_weights(
+            normal, self._transposed, self._root, self._vectors, self._columns, self._streaks,
+            np.empty(normal.shape), out,
+        )  # fmt: skip
+        return out
+
+    def in_feature_space(self) -> "FeatureSpace":
+        return self
+
+
+class ArmSpace(Form):
+    """The arms x arms covariance itself, so that a pull reads one row."""
+
+    def __init__(self, features: Floats, regularization: float) -> None:
+        super().__init__(np.vecdot(features, features) / regularization, regularization)
+        runs, arms, self._dim = features.shape
+        self._features = features.copy()
+        self._covariance = self._features @ self._features.mT
+        self._covariance /= regularization
+        self._held = np.zeros((runs, min(32, max(8, arms // 32 * 4)), arms))
+        self._streaks = np.zeros((runs, 3), np.int64)
+        self._tallies = np.zeros((runs, arms, 2))  # each arm's pulls and summed reward
+        self._root = np.empty((runs, 0, arms))
+
+    def pull(self, arm: Ints, reward: Floats) -> None:
+        means = np.empty(self.means.shape)
+        kernels.pull_arm(
+            arm, reward, self.means, means, self.variances, self._covariance,
+            self._held, self._streaks, self._tallies, self._root,
+        )  # fmt: skip
+        self.means = means
+
+    def solve(self, runs: Mask, discount: float = 1.0) -> None:
+        self._tallies[runs] *= discount
         features = self._features[runs]
-        if features.shape[2] > features.shape[1]:
+        if self._dim > features.shape[1] and not self._root.size:
             features = _triangle(features.mT).mT  # the same F F' in fewer columns
-        means, root, _ = self._solve(features, counts, totals)
-        self._kernel.replace(runs, root @ root.mT)
-        return means, np.vecdot(root, root)
+        weights, root = _least_squares(*_pulls(features, self._tallies[runs]), self._regularization)
+        root = features @ root
+        self.means = self.means.copy()
+        self.means[runs], self.variances[runs] = np.matvec(features, weights), np.vecdot(root, root)
+        self._covariance[runs], self._streaks[runs] = root @ root.mT, 0
+        if self._root.size:
+            self._root[runs] = root.mT
+
+    def draw(self, normal: Floats) -> Floats:
+        if not self._root.size:
+            self._root = self._features.mT.copy() / math.sqrt(self._regularization)
+            if self._tallies.any():
+                self.solve(np.ones(len(normal), bool))
+        out = np.empty(self.means.shape)
+        kernels.draw_arms(normal, self._root, self._held, self._streaks, out)
+        return out
+
+    def in_feature_space(self) -> FeatureSpace:
+        return _taught(self._features, self._tallies, self._regularization)
 
 
-class FeatureSpace(Covariance):
-    """A^-1, for arms that far outnumber dimensions: a pull reads all the features."""
-
-    def __init__(self, features: Floats, regularization: float) -> None:
-        # BLAS runs about twice as fast along the long axis, so that one is made contiguous.
-        self._transposed = features.mT.copy()
-        super().__init__(self._transposed.mT, regularization)
-        *runs, _, dim = features.shape
-        inverse = np.tile(np.eye(dim) / regularization, (*runs, 1, 1))
-        self._inverse = DelayedMatrix(inverse, symmetric=True)
-
-    def pull(self, at: At) -> tuple[Floats, PerRun]:
-        pulled = np.ascontiguousarray(self._features[at])
-        direction = self._inverse.times(pulled)
-        spread = np.sqrt(1.0 + np.vecdot(pulled, direction))
-        direction /= spread[..., None]
-        self._inverse.subtract(direction)
-        return np.vecmat(direction, self._transposed), spread
-
-    def rebuild(self, runs: Mask, counts: Floats, totals: Floats) -> tuple[Floats, Floats]:
-        means, root, inverse = self._solve(self._features[runs], counts, totals)
-        self._inverse.replace(runs, inverse @ inverse.mT)
-        return means, np.vecdot(root, root)
-
-
-class Independent(Covariance):
-    """Index features: the matrix is diagonal, with 1 / (lambda + pulls) for each arm."""
+class Independent(Form):
+    """Index features: the covariance is diagonal, with 1 / (lambda + pulls) for each arm."""
 
     def __init__(self, features: Floats, regularization: float) -> None:
-        super().__init__(features, regularization)
-        self._precisions = np.full(features.shape[:-1], regularization)
+        self._precisions = np.full(features.shape[:2], regularization)
+        super().__init__(1.0 / self._precisions, regularization)
+        self._dim = features.shape[1]
 
-    def prior_variances(self) -> Floats:
-        return np.full(self._precisions.shape, 1.0 / self._regularization)
+    def pull(self, arm: Ints, reward: Floats) -> None:
+        means = self.means.copy()
+        kernels.pull_index(arm, reward, means, self.variances, self._precisions)
+        self.means = means
 
-    def pull(self, at: At) -> tuple[Floats, PerRun]:
-        precision = self._precisions[at]
-        self._precisions[at] = precision + 1.0
-        variance = 1.0 / precision
-        spread = np.sqrt(1.0 + variance)
-        step = np.zeros(self._precisions.shape)
-        step[at] = variance / spread
-        return step, spread
+    def solve(self, runs: Mask, discount: float = 1.0) -> None:
+        kept = np.where(runs, discount, 1.0)[:, None] * self._precisions
+        self._precisions = (
+            kept + np.where(runs, 1.0 - discount, 0.0)[:, None] * self._regularization
+        )
+        self.means, self.variances = self.means * (kept / self._precisions), 1.0 / self._precisions
 
-    def rebuild(self, runs: Mask, counts: Floats, totals: Floats) -> tuple[Floats, Floats]:
-        self._precisions[runs] = precisions = self._regularization + counts
-        return totals / precisions, 1.0 / precisions
+    def draw(self, normal: Floats) -> Floats:
+        return np.sqrt(self.variances) * normal
+
+    def in_feature_space(self) -> FeatureSpace:
+        tallies = [self._precisions - self._regularization, self.means * self._precisions]
+        features = np.tile(np.eye(self._dim), (len(self.means), 1, 1))
+        return _taught(
+            features, np.stack(tallies, axis=-1).clip([0, -np.inf]), self._regularization
+        )
+
+
+def cheapest_form(features: Floats) -> type[Independent | ArmSpace | FeatureSpace]:
+    """Chosen by shape alone, so that a run's rounding does not depend on its batch."""
+    arms, dim = features.shape[-2:]
+    if are_index_features(features):
+        return Independent
+    return ArmSpace if arms <= _ARMS_PER_DIMENSION * dim else FeatureSpace
+
+
+def _taught(features: Floats, tallies: Floats, regularization: float) -> FeatureSpace:
+    form = FeatureSpace(features, regularization)
+    if tallies.any():
+        form.fit(np.ones(len(features), bool), *_pulls(features, tallies), regularization)
+    return form
+
+
+def _pulls(features: Floats, tallies: Floats) -> tuple[Floats, Floats]:
+    """One row and one reward for each arm, which tell as much as all its pulls."""
+    weights = np.sqrt(tallies[..., 0])
+    rewards = np.divide(tallies[..., 1], weights, out=np.zeros(weights.shape), where=weights > 0)
+    return features * weights[..., None], rewards
+
+
+def _least_squares(rows: Floats, rewards: Floats, regularization: float) -> tuple[Floats, Floats]:
+    """The weights, and the triangular S with S S' = A^-1. Forming A would square its condition."""
+    runs, count, dim = rows.shape
+    system = np.zeros((runs, count + dim, dim + 1))
+    system[:, :count, :dim], system[:, :count, dim] = rows, rewards
+    system[:, count:, :dim] = math.sqrt(regularization) * np.eye(dim)
+    triangle = _triangle(system)[:, :dim]
+    triangle *= np.sign(triangle.diagonal(axis1=1, axis2=2))[..., None]
+    root: Any = np.linalg.inv(triangle[..., :dim])
+    return np.matvec(root, triangle[..., dim]), root
 
 
 def _triangle(matrix: Floats) -> Any:
     return np.linalg.qr(matrix, mode="r")
-
-
-def cheapest_covariance(features: Floats, regularization: float) -> Covariance:
-    """Chosen by shape alone, so that a run's rounding does not depend on its batch."""
-    arms, dim = features.shape[-2:]
-    if are_index_features(features):
-        return Independent(features, regularization)
-    if arms <= _ARMS_PER_DIMENSION * dim:
-        return ArmSpace(features, regularization)
-    return FeatureSpace(features, regularization)

@@ -1,17 +1,16 @@
-"""Ridge regression over a fixed pool of arms."""
+"""Ridge regression over a pool of arms."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from incentive_arena.toolkit.arrays import Floats, Mask, PerRun, read_only
-from incentive_arena.toolkit.covariance import Independent, cheapest_covariance
-from incentive_arena.toolkit.delayed import DelayedMatrix
+from incentive_arena import kernels
+from incentive_arena.toolkit.arrays import Floats, PerRun, read_only
+from incentive_arena.toolkit.covariance import FeatureSpace, Form, cheapest_form
 from incentive_arena.toolkit.streams import Rng
 
-_TALLY_EVERY = 64
+_CHECK_EVERY = 64
 # Stepwise updates lose about one digit for each tenfold fall of a variance. Once it may have
 # fallen this far, the ridge is solved afresh, and again whenever the number of pulls doubles.
 _SAFE_FALL = 1e7
@@ -27,108 +26,107 @@ class Ridge:
     """
 
     def __init__(self, features: ArrayLike, regularization: float = 0.1) -> None:
+        self._pool = features
         features = np.asarray(features, dtype=np.float64)
         if features.ndim not in (2, 3) or not features.size:
             raise ValueError(f"Ridge needs features of shape (arms, d), got {features.shape}")
         if not 0 < regularization < math.inf:
             raise ValueError(f"Ridge needs a regularization above 0, got {regularization}")
-        shape = features.shape[:-1]
-        self._runs: tuple[Any, ...] = tuple(np.arange(count) for count in shape[:-1])
-        self._covariance = cheapest_covariance(features, float(regularization))
-        self._variances = self._covariance.prior_variances()
-        largest = self._variances.max(axis=-1)
+        self._batched, self._dim = features.ndim == 3, features.shape[-1]
+        features = features if self._batched else features[None]
+        self._form: Form = cheapest_form(features)(features, float(regularization))
+        largest = self._form.variances.max(axis=-1)
         if not largest.max() <= _LARGEST_PRIOR_VARIANCE:
             raise ValueError(
                 f"Ridge needs finite features with |f|^2 / regularization at most "
                 f"{_LARGEST_PRIOR_VARIANCE:g}, got {largest.max():g}; "
                 "scale the features down or raise the regularization"
             )
-        self._means: Floats = read_only(np.zeros(shape))
+        self._means: Floats | None = None
         self._widths: Floats | None = None
-        self._root: DelayedMatrix | None = None
-        self._counts, self._totals = np.zeros(shape), np.zeros(shape)
-        self._recent_arms = np.zeros((_TALLY_EVERY, *shape[:-1]), dtype=np.int64)
-        self._recent_rewards = np.zeros(self._recent_arms.shape)
-        self._recent = self._pulls = 0
-        self._rebuild_at = _SAFE_FALL / np.maximum(largest, 1.0)
+        self._arm, self._reward = np.zeros(len(features), np.int64), np.zeros(len(features))
+        self._pulls = 0
+        self._solve_at = _SAFE_FALL / np.maximum(largest, 1.0)
 
     @property
     def means(self) -> Floats:
         """f' A^-1 b for each arm."""
+        if self._means is None:
+            self._means = self._handed_out(self._form.means)
         return self._means
 
     @property
     def widths(self) -> Floats:
         """sqrt(f' A^-1 f) for each arm."""
         if self._widths is None:
-            # Rounding can leave a variance of zero on either side of it.
-            widths = np.abs(self._variances)
-            self._widths = read_only(np.sqrt(widths, widths))
+            variances = self._form.variances
+            widths = np.empty(variances.shape)
+            kernels.square_roots(variances, widths)
+            self._widths = self._handed_out(widths)
         return self._widths
 
-    def update(self, arm: PerRun, reward: PerRun) -> None:
-        """Learn from one pull (one per run, in a batch)."""
-        at = (*self._runs, arm)
-        surprise = reward - self._means[at]
-        step, spread = self._covariance.pull(at)
-        if self._root is not None:
-            # Potter's square-root form of the same rank-one step.
-            self._root.subtract(step, self._root.row(arm) / (1.0 + spread)[..., None])
-        means = step * (surprise / spread)[..., None]
-        means += self._means
-        step *= step
-        self._variances -= step
-        self._means, self._widths = read_only(means), None
+    def update(self, arm: PerRun, reward: PerRun, features: ArrayLike | None = None) -> None:
+        """Learn from one pull (one per run, in a batch).
 
-        self._recent_arms[self._recent] = arm
-        self._recent_rewards[self._recent] = reward
-        self._recent += 1
+        `features` are the arm's when it was pulled, if they may have changed since.
+        """
+        if type(arm) is not int and np.asarray(arm).dtype.kind not in "iu":
+            raise IndexError(f"Ridge needs a whole number as the arm, got {arm!r}")
+        if self._batched:
+            self._arm[:], self._reward[:] = arm, reward
+        else:
+            self._arm[0], self._reward[0] = arm, reward
+        if features is None:
+            self._form.pull(self._arm, self._reward)
+        else:
+            self._changing().pull(self._arm, self._reward, self._with_runs(features, 2))
+        self._means = self._widths = None
         self._pulls += 1
-        if self._pulls % _TALLY_EVERY == 0:
-            self._tally()
-            if (due := self._rebuild_at <= self._pulls).any():
-                self._rebuild(due)
-                self._rebuild_at = np.where(due, 2.0 * self._pulls, self._rebuild_at)
+        if self._pulls % _CHECK_EVERY == 0 and (due := self._solve_at <= self._pulls).any():
+            self._form.solve(due)
+            self._solve_at = np.where(due, 2.0 * self._pulls, self._solve_at)
+
+    def set_features(self, features: ArrayLike) -> None:
+        """Keep what was learnt, and estimate these arms, which may be more or fewer than before.
+
+        It costs nothing if they are the very array that it was last given.
+        """
+        if features is self._pool:
+            return
+        shown = self._with_runs(features, 3)
+        self._changing().show(shown.copy() if shown.flags.writeable else shown)
+        self._pool, self._means, self._widths = features, None, None
 
     def deviations(self, rng: Rng) -> Floats:
         """One joint draw for all arms from N(0, F A^-1 F'), as Thompson sampling needs."""
-        if isinstance(self._covariance, Independent):
-            independent: Floats = self.widths * rng.normal(size=self._means.shape[-1])
-            return independent
-        if self._root is None:
-            self._tally()
-            root = self._covariance.root(self._all_runs, self._counts[self._all_runs])
-            self._rank = root.shape[-1]
-            self._root = DelayedMatrix(root.reshape(*self._means.shape, -1), symmetric=False)
-        return self._root.times(rng.normal(size=self._rank))
+        draw = self._form.draw(self._with_runs(rng.normal(size=self._dim), 2))
+        return draw if self._batched else draw[0]
 
     def discount(self, factor: float) -> None:
         """Multiply the weight of every pull so far by `factor`. This costs a direct solve."""
         if not 0 <= factor <= 1:
             raise ValueError(f"Ridge needs a discount factor from 0 to 1, got {factor}")
-        self._tally()
-        self._counts *= factor
-        self._totals *= factor
-        self._rebuild(self._all_runs)
+        self._form.solve(np.ones(len(self._arm), dtype=bool), factor)
+        self._means = self._widths = None
 
-    @property
-    def _all_runs(self) -> Mask:
-        return np.ones(self._means.shape[:-1], dtype=bool)
+    def _handed_out(self, values: Floats) -> Floats:
+        return read_only(values if self._batched else values[0])
 
-    def _tally(self) -> None:
-        # add.at is several times faster on flat arrays.
-        at = (*self._runs, self._recent_arms[: self._recent])
-        flat = np.ravel_multi_index(at, self._counts.shape, mode="wrap").ravel()
-        np.add.at(self._counts.reshape(-1), flat, 1.0)
-        np.add.at(self._totals.reshape(-1), flat, self._recent_rewards[: self._recent].ravel())
-        self._recent = 0
+    def _changing(self) -> FeatureSpace:
+        form = self._form = self._form.in_feature_space()
+        if not form.changing:
+            # Features to come may be of any size, so no fall of a variance is known to be safe.
+            form.changing, self._solve_at = True, np.zeros(len(self._arm))
+        return form
 
-    def _rebuild(self, runs: Mask) -> None:
-        # Indexing one run's arrays with a scalar mask adds the run axis, so both forms fit here.
-        counts, means = self._counts[runs], self._means.copy()
-        means[runs], self._variances[runs] = self._covariance.rebuild(
-            runs, counts, self._totals[runs]
-        )
-        self._means, self._widths = read_only(means), None
-        if self._root is not None:
-            self._root.replace(runs, self._covariance.root(runs, counts))
+    def _with_runs(self, values: ArrayLike, axes: int) -> Floats:
+        """Vectors of d numbers as the kernels take them, which check no shapes themselves."""
+        given = np.ascontiguousarray(values, np.float64)
+        array = given if self._batched else given[None]
+        shape = array.shape
+        if len(shape) != axes or (shape[0], shape[-1]) != (len(self._arm), self._dim) or 0 in shape:
+            wanted = (
+                [str(len(self._arm))] * self._batched + ["arms"] * (axes - 2) + [str(self._dim)]
+            )
+            raise ValueError(f"Ridge needs shape ({', '.join(wanted)}) here, got {given.shape}")
+        return array

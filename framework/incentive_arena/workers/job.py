@@ -87,6 +87,7 @@ class Job:
     payload: Payload
     seeds: Sequence[int]
     budget: float | None
+    price: float
     timeout: float | None
     timed_runs: int
     """How many times `timeout` the whole job may take."""

@@ -75,7 +75,7 @@ class Runner:
 
     def run(self, matches: Sequence[Match], *, repeat: bool = True) -> dict[Match, MatchResult]:
         """With `repeat`, a match with third-party code fails unless one of its runs repeats."""
-        state = {match: _Progress() for match in matches}
+        state = {match: _Progress() for match in matches if not match.unhandled}
         if self._store:
             self._reuse(self._store, state)
         self._asked += sum(len(match.seeds) for match in state)
@@ -83,7 +83,10 @@ class Runner:
         self._play(state)
         if repeat:
             self._require_repeatable(state)
-        return {match: known.result(match.seeds) for match, known in state.items()}
+        return {
+            m: state[m].result(m.seeds) if m in state else MatchResult(not_applicable=m.unhandled)
+            for m in matches
+        }
 
     def _reuse(self, store: Store, state: dict[Match, _Progress]) -> None:
         witnesses = {}

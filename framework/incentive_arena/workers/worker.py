@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from incentive_arena import kernels
 from incentive_arena.engine.ledger import tally
 from incentive_arena.engine.loop import play, whereabouts
 from incentive_arena.engine.players import ROUND, Position
@@ -40,6 +41,7 @@ def start(status_name: str, scratch: Path, parent: int) -> None:
     sys.stdout = io.TextIOWrapper(status, "utf-8", "replace", write_through=True)
     # A policy's own pool gets the platform's kind of process, as it would in any script.
     multiprocessing.set_start_method(None, force=True)
+    kernels.load()
 
 
 @daemon_threads()
@@ -54,7 +56,7 @@ def work(job: Job) -> Report:
         )
     generators = _global_generators()
     try:
-        stretches = play(policy, scenario, job.seeds, job.budget, _position)
+        stretches = play(policy, scenario, job.seeds, job.budget, _position, job.price)
         records = tally(stretches, len(job.seeds), scenario.horizon)
         _unpacker.require_unedited(payload)
     except BaseException as error:

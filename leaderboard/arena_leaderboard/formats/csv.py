@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from arena_leaderboard.board import axis_values, detail_fields, own_totals
 from arena_leaderboard.wording import provider, unranked, visible, why_unranked
-from incentive_arena import Results
+from incentive_arena import Results, spreadsheet_text
 
 _FIELDS = ("score", "low", "high", "regret", "compensation", "pareto", "tied_with")
 _RATIO_COLUMNS = [
@@ -62,6 +62,4 @@ def _cell(value: object) -> object:
         value = " | ".join(value)
     if not isinstance(value, str):
         return value
-    text = "\n".join(map(visible, value.split("\n")))
-    # A spreadsheet would run these as formulas. The apostrophe is its own mark for text.
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return spreadsheet_text("\n".join(map(visible, value.split("\n"))))

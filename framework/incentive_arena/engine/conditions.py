@@ -1,0 +1,73 @@
+"""Asks a world's dynamics for the coming rounds, and checks what it says."""
+
+import math
+from typing import Any
+
+import attrs
+import numpy as np
+
+from incentive_arena.errors import InputError
+from incentive_arena.protocol.changes import Conditions, Dynamics
+from incentive_arena.protocol.worlds import World
+
+Drawn = dict[str, Any]
+"""The fields of some `Conditions` that are filled, as arrays."""
+
+
+def drawn_conditions(world: World, rounds: range, rng: np.random.Generator) -> Drawn:
+    if world.dynamics is None:
+        return {}
+    given = world.dynamics.conditions(np.arange(rounds.start, rounds.stop), rng)
+    if not isinstance(given, Conditions):
+        raise InputError(f"Dynamics.conditions must return Conditions, got {type(given).__name__}")
+    arms = world.means.shape
+    # What follows the rounds axis. The plugin chooses any axes where the dots are.
+    layouts: dict[str, tuple[Any, ...]] = {
+        "system_features": world.system_features.shape,
+        "user_features": world.user_features.shape,
+        "person": (),
+        "money_value": (),
+        "signal": (...,),
+        "traits": (...,),
+        "feedback": (*arms, ...),
+    }
+    return {
+        name: _checked(name, value, (len(rounds), *layouts.get(name, arms)), rounds)
+        for name, value in attrs.asdict(given, recurse=False).items()
+        if value is not None
+    }
+
+
+def _checked(name: str, value: Any, layout: tuple[Any, ...], rounds: range) -> Any:
+    array = np.asarray(value)
+    kinds, wanted, dtype = {
+        "available": ("b", "True or False", np.bool_),
+        "person": ("iu", "whole numbers", np.int64),
+    }.get(name, ("biuf", "numbers", np.float64))
+    if array.dtype.kind not in kinds:
+        raise InputError(f"Conditions.{name} must hold {wanted}, got {array.dtype}")
+    fixed = layout[:-1] if layout[-1] is ... else layout
+    if array.shape[: len(fixed) if layout[-1] is ... else None] != fixed:
+        shape = str(layout).replace("Ellipsis", "...")
+        raise InputError(f"Conditions.{name} needs shape {shape}, got {array.shape}")
+    array = array.astype(dtype, copy=False)
+    if name == "available":
+        _require(array.any(axis=1), "no arm is on offer", rounds)
+    elif name == "money_value":
+        _require((array > 0) & (array < math.inf), "money_value is not above 0", rounds)
+    else:
+        _require(np.isfinite(array), f"Conditions.{name} is not finite", rounds)
+    return array
+
+
+def _require(holds: Any, fault: str, rounds: range) -> None:
+    if not holds.all():
+        raise InputError(f"{fault} in round {rounds[np.argwhere(~holds)[0, 0]]}")
+
+
+def own_totals(dynamics: Dynamics | None) -> dict[str, float]:
+    totals = {} if dynamics is None else dict(dynamics.totals())
+    for name, total in totals.items():
+        if not (isinstance(name, str) and np.ndim(total) == 0 and math.isfinite(total)):
+            raise InputError(f"totals need names and finite numbers, got {name!r}: {total!r}")
+    return {name: float(total) for name, total in totals.items()}

@@ -1,0 +1,56 @@
+"""The compiled inner loops. The compiler is loaded when the first of them is used."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from incentive_arena.kernels.choice import (
+        best,
+        best_and_average,
+        choose,
+        highest,
+        screen,
+        settle,
+    )
+    from incentive_arena.kernels.ridge import (
+        draw_arms,
+        draw_weights,
+        pull_arm,
+        pull_features,
+        pull_index,
+        show_features,
+        square_roots,
+    )
+
+__all__ = [
+    "best",
+    "best_and_average",
+    "choose",
+    "draw_arms",
+    "draw_weights",
+    "highest",
+    "load",
+    "pull_arm",
+    "pull_features",
+    "pull_index",
+    "screen",
+    "settle",
+    "show_features",
+    "square_roots",
+]
+
+
+def load() -> None:
+    """Have every kernel ready: from the cache, or by compiling them once for this install."""
+    if "best" not in globals():
+        from incentive_arena.kernels import choice, compiler, ridge
+
+        globals().update(compiler.compiled([choice, ridge], __all__))
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        load()
+        return globals()[name]

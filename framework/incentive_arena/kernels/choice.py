@@ -1,0 +1,188 @@
+"""Choosing an arm and paying for it, for every run of a batch. The first axis is the run.
+
+An offer is three arrays: the `named` arm or -1, its `amount`, and a `menu`, which may be empty.
+"""
+
+import math
+
+from incentive_arena.kernels.compiler import (
+    Flag,
+    Floats,
+    Floats1,
+    Floats2,
+    Ints,
+    Ints1,
+    Ints2,
+    Mask,
+    Mask2,
+    OutFloats1,
+    OutFloats2,
+    OutInts1,
+    kernel,
+    summing_kernel,
+)
+
+_ROUNDING = 1e-10
+_ARM_BITS = 2**32 - 1
+
+
+@kernel
+def _highest(scores: Floats, available: Mask) -> float:
+    top = -math.inf
+    for a in range(len(scores)):
+        if available[a] and scores[a] > top:
+            top = scores[a]
+    nans = 0
+    for a in range(len(scores)):
+        nans += available[a] & math.isnan(scores[a])
+    return math.nan if nans else top
+
+
+@summing_kernel
+def _mean(values: Floats, available: Mask) -> float:
+    total, count = 0.0, 0.0
+    for a in range(len(values)):
+        total += values[a] * available[a]
+        count += available[a]
+    return total / count
+
+
+@kernel
+def _least_tie(top: float) -> float:
+    """The lowest score that equals `top` within rounding. Infinities tie only with themselves."""
+    return top * (1.0 - math.copysign(_ROUNDING, top)) - _ROUNDING
+
+
+@kernel
+def _first_tied(scores: Floats, top: float, available: Mask, tie_order: Ints) -> int:
+    """`tie_order` has each arm's rank in its high bits and the arm in its low ones."""
+    least, winner = _least_tie(top), 0
+    for a in range(len(scores)):
+        winner = max(winner, tie_order[a] * (available[a] & (scores[a] >= least)))
+    return winner & _ARM_BITS
+
+
+@kernel
+def _choice(
+    values: Floats, top: float, available: Mask, tie_order: Ints, named: int, amount: float
+) -> int:
+    if named >= 0 and values[named] + amount >= _least_tie(top):
+        return named
+    return _first_tied(values, top, available, tie_order)
+
+
+@kernel
+def highest(scores: Floats2, available: Mask2, out: OutFloats1) -> None:
+    for run in range(len(out)):
+        out[run] = _highest(scores[run], available[run])
+
+
+@kernel
+def best_and_average(
+    means: Floats2, available: Mask2, top: OutFloats1, average: OutFloats1
+) -> None:
+    for row in range(len(top)):
+        top[row], average[row] = (
+            _highest(means[row], available[row]),
+            _mean(means[row], available[row]),
+        )
+
+
+@kernel
+def best(scores: Floats2, available: Mask2, tie_order: Ints2, out: OutInts1) -> bool:
+    """Returns False if a score is NaN."""
+    for run in range(len(out)):
+        top = _highest(scores[run], available[run])
+        if math.isnan(top):
+            return False
+        out[run] = _first_tied(scores[run], top, available[run], tie_order[run])
+    return True
+
+
+@kernel
+def choose(
+    values: Floats2,
+    available: Mask2,
+    tie_order: Ints2,
+    named: Ints1,
+    amount: Floats1,
+    out: OutInts1,
+) -> bool:
+    """The highest value plus payment, where a tie goes to the named arm. False for a NaN."""
+    for run in range(len(out)):
+        top = _highest(values[run], available[run])
+        if math.isnan(top) or named[run] >= values.shape[1]:
+            return False
+        out[run] = _choice(
+            values[run], top, available[run], tie_order[run], named[run], amount[run]
+        )
+    return True
+
+
+@kernel
+def screen(
+    named: Ints1, amount: OutFloats1, menu: OutFloats2, available: Mask2, budget: Floats1
+) -> tuple[int, int]:
+    """Cut every promise to what is left.
+
+    Returns the first run whose offer is invalid, or -1, and how many runs name no arm.
+    """
+    unnamed = 0
+    for run in range(len(named)):
+        arm, left = named[run], budget[run]
+        faults = int(not 0 <= amount[run] < math.inf)
+        for a in range(menu.shape[1]):
+            faults += not (menu[run, a] >= 0) & (menu[run, a] < math.inf)
+        if faults or not (arm == -1 or (0 <= arm < available.shape[1] and available[run, arm])):
+            return run, unnamed
+        unnamed += arm == -1
+        if left < math.inf:
+            amount[run] = min(amount[run], left)
+            for a in range(menu.shape[1]):
+                menu[run, a] = min(menu[run, a], left)
+    return -1, unnamed
+
+
+@kernel
+def settle(
+    estimates: Floats2,
+    available: Mask2,
+    tie_order: Ints2,
+    named: Ints1,
+    amount: Floats1,
+    menu: Floats2,
+    means: Floats2,
+    noise: Floats1,
+    clicks: Flag,
+    chosen: Flag,
+    arm: OutInts1,
+    budget: OutFloats1,
+    values: OutFloats1,
+    record: OutFloats2,
+) -> int:
+    """Let the user choose, unless `arm` is `chosen` already; then pay, and draw the reward.
+
+    The rows of `record` get the reward, the payment, the arm's shortfall, and any amount refused.
+    Returns the first run whose estimates are not finite or whose arm is not on offer, or -1.
+    """
+    for run in range(len(arm)):
+        own, present, ties = estimates[run], available[run], tie_order[run]
+        top = _highest(own, present)
+        if chosen:
+            a = arm[run]
+        elif menu.shape[1] and named[run] < 0:
+            for j in range(len(own)):
+                values[j] = own[j] + menu[run, j]
+            a = _first_tied(values, _highest(values, present), present, ties)
+        else:
+            a = _choice(own, top, present, ties, named[run], amount[run])
+        if not (0 <= a < len(own) and present[a] and math.isfinite(top - own[a])):
+            return run
+        mean, taken = means[run, a], a == named[run]
+        payment = amount[run] * taken + (menu[run, a] if menu.shape[1] else 0.0)
+        arm[run] = a
+        budget[run] -= payment
+        record[0, run] = (1.0 if noise[run] < mean else 0.0) if clicks else mean + noise[run]
+        record[1, run], record[2, run] = payment, top - own[a]
+        record[3, run] = 0.0 if taken else amount[run]
+    return -1

@@ -1,0 +1,102 @@
+"""Turns annotated functions into machine code with numba, which keeps it on disk.
+
+Kernels check no bounds and allocate nothing: callers pass arrays of the right shapes, including
+those to be filled. A kernel calls only its own file's functions, as numba notices edits by file.
+"""
+
+import contextlib
+import inspect
+import sys
+from collections.abc import Callable, Container, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any, TypeAlias, TypeVar
+
+import numba
+import numpy as np
+from numba import boolean, float64, int64
+from numba.core import event
+from numpy.typing import NDArray
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def _array(kind: Any, axes: int) -> Any:
+    return numba.types.Array(kind, axes, "C", readonly=True)
+
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Mask: TypeAlias = NDArray[np.bool_]
+# The arrays that a kernel reads, by their number of axes.
+Floats1: TypeAlias = Annotated[Floats, _array(float64, 1)]
+Floats2: TypeAlias = Annotated[Floats, _array(float64, 2)]
+Floats3: TypeAlias = Annotated[Floats, _array(float64, 3)]
+Ints1: TypeAlias = Annotated[Ints, _array(int64, 1)]
+Ints2: TypeAlias = Annotated[Ints, _array(int64, 2)]
+Mask2: TypeAlias = Annotated[Mask, _array(boolean, 2)]
+Flag: TypeAlias = Annotated[bool, boolean]
+# The arrays that a kernel writes to.
+OutFloats1: TypeAlias = Annotated[Floats, float64[::1]]
+OutFloats2: TypeAlias = Annotated[Floats, float64[:, ::1]]
+OutFloats3: TypeAlias = Annotated[Floats, float64[:, :, ::1]]
+OutInts1: TypeAlias = Annotated[Ints, int64[::1]]
+OutInts2: TypeAlias = Annotated[Ints, int64[:, ::1]]
+
+
+def _decorator(*liberties: str) -> Callable[[_Function], _Function]:
+    # Without the runtime's reference counts, a call costs less than half as much.
+    options = {"error_model": "numpy", "_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
+    return lambda function: numba.njit(function, fastmath=set(liberties), **options)  # type: ignore
+
+
+kernel = _decorator("contract")
+summing_kernel = _decorator("contract", "reassoc")
+"""Lets a sum be split into lanes, in a way that its length alone decides."""
+
+
+def compiled(modules: Sequence[ModuleType], names: Container[str]) -> dict[str, Any]:
+    """The named kernels of these modules, each for the one signature that its annotations give."""
+    kernels = {n: k for module in modules for n, k in vars(module).items() if n in names}
+    for each in kernels.values():
+        with contextlib.suppress(RuntimeError):  # no folder can be written, so nothing is kept
+            each.enable_caching()
+    if not _build(kernels, _refuse):
+        # One process compiles while the others wait, and then find its work in the cache.
+        with _lock(next(iter(kernels.values())).stats.cache_path):
+            if not _build(kernels, _refuse):
+                print("Compiling the engine, once for this install...", file=sys.stderr, flush=True)
+                _build(kernels, lambda: None)
+    return kernels
+
+
+class _NotCached(BaseException):
+    pass
+
+
+def _refuse() -> None:
+    raise _NotCached
+
+
+def _build(kernels: dict[str, Any], on_compile: Callable[[], None]) -> bool:
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            on_compile()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with contextlib.suppress(_NotCached), event.install_listener("numba:compile", Listener()):
+        for each in kernels.values():
+            if not each.signatures:
+                parameters = inspect.signature(each.py_func).parameters.values()
+                each.compile(tuple(p.annotation.__metadata__[0] for p in parameters))
+                each.disable_compile()
+        return True
+    return False
+
+
+def _lock(folder: str | None) -> contextlib.AbstractContextManager[object]:
+    from filelock import FileLock
+
+    return FileLock(Path(folder) / "compiling.lock") if folder else contextlib.nullcontext()

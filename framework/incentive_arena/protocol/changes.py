@@ -1,0 +1,93 @@
+"""Worlds that change from round to round, and which players can follow them."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from incentive_arena.errors import unknown
+from incentive_arena.toolkit.arrays import Floats, Ints
+
+CHANGES = {
+    "drift": "means that change",
+    "people": "many people",
+    "interests": "a user with other rewards than the system's",
+    "features": "new features each round",
+    "arrivals": "arms that arrive",
+    "delay": "late outcomes",
+}
+"""The ways in which a game can differ from one user and a fixed pool."""
+
+HANDLED_BY_DEFAULT = ("drift", "people", "interests")
+"""With these, an outcome still answers the last offer, and `setting.features` still hold."""
+
+
+@attrs.frozen(eq=False, kw_only=True)
+class Conditions:
+    """One run's conditions, with a leading rounds axis. What is left out is as in the `World`."""
+
+    means: ArrayLike | None = None
+    """(rounds, arms): the system's expected rewards, from this round's person."""
+    user_means: ArrayLike | None = None
+    """(rounds, arms): the user's own, where interests differ."""
+    available: ArrayLike | None = None
+    """(rounds, arms): the arms on offer. An arm's features are zero until it first is."""
+    system_features: ArrayLike | None = None
+    """(rounds, arms, d_v)"""
+    user_features: ArrayLike | None = None
+    """(rounds, arms, d_x)"""
+    person: ArrayLike | None = None
+    """(rounds,): who comes, as a whole number. Both sides are told."""
+    signal: ArrayLike | None = None
+    """(rounds, ...): whatever else the system learns before it offers."""
+    traits: ArrayLike | None = None
+    """(rounds, ...): what only the user model is told, such as the person's tastes."""
+    money_value: ArrayLike | None = None
+    """(rounds,): the reward that one unit of money is worth to the person."""
+    feedback: ArrayLike | None = None
+    """(rounds, arms, ...): what pulling each arm would show both sides, beside the reward."""
+
+
+@attrs.frozen(eq=False)
+class Pulls:
+    """What happened in one run under some `Conditions`. Each array has shape (rounds,)."""
+
+    arm: Ints
+    reward: Floats
+    """The system's, as it really was."""
+    payment: Floats
+    mean: Floats
+    """The expected value of `reward`."""
+
+
+class Dynamics:
+    """How one run's world changes, and what it counts. Make a new one for each `World`."""
+
+    stretch: int = 128
+    """The most rounds to draw at once. With 1, the world can answer every pull."""
+
+    def conditions(self, t: Ints, rng: np.random.Generator) -> Conditions:
+        """Draw the consecutive rounds `t`. Every call must fill the same fields."""
+        return Conditions()
+
+    def observe(self, pulls: Pulls) -> None:
+        """Take note of the rounds last drawn, now that they have been played."""
+
+    def totals(self) -> Mapping[str, float]:
+        """The scenario's own totals for the run, such as a fairness count."""
+        return {}
+
+
+def objection(player: Any, changes: Collection[str], public: Collection[str]) -> str | None:
+    """Why a policy or user model is not applicable in such a world, if it is not."""
+    handles, needs = ([n] if isinstance(n, str) else n for n in (player.handles, player.needs))
+    for kind in set(handles) - {"all", *CHANGES}:
+        raise unknown(f"change in {type(player).__name__}.handles", kind, ["all", *CHANGES])
+    missing = [f"{CHANGES[k]} ({k})" for k in CHANGES if k in changes and k not in handles]
+    if missing and "all" not in handles:
+        return f"it does not handle {' or '.join(missing)}"
+    if missing := [name for name in needs if name not in public]:
+        return f"it needs a world that makes {' and '.join(missing)} public"
+    return None
