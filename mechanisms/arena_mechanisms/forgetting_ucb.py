@@ -46,7 +46,7 @@ class ForgettingUCB(CompensationPolicy):
 
 @attrs.define
 class DiscountedUCB(ForgettingUCB):
-    """After Chakraborty and Chen: UCB on rewards that fade by 1 / memory a round, with exact pay."""
+    """After Chakraborty and Chen: UCB on rewards that fade with age, with exact pay."""
 
     def observe(self, outcome: Outcome) -> None:
         self.pulls *= 1 - 1 / self.memory

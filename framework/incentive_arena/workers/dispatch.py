@@ -87,7 +87,8 @@ class Dispatcher:
             names=match.names,
             payload=payloads[match],
             seeds=seeds,
-            budget=match.budget, match.price,
+            budget=match.budget,
+            price=match.price,
             timeout=self._timeout,
             # A run alone may take nearly as long as the batch in which it was first played.
             timed_runs=max(len(seeds), len(match.seeds) if replay else 0),
