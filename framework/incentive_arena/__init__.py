@@ -14,6 +14,7 @@ from incentive_arena.protocol.players import CompensationPolicy, UserModel
 from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting, Visit
 from incentive_arena.protocol.suites import Suite
 from incentive_arena.protocol.worlds import FeatureMap, Scenario, World
+from incentive_arena.registry.specs import canonical_spec
 from incentive_arena.toolkit.arrays import (
     Floats,
     Ints,
@@ -129,6 +130,7 @@ __all__ = [
     "Visit",
     "World",
     "are_index_features",
+    "canonical_spec",
     "check",
     "compare",
     "hookimpl",

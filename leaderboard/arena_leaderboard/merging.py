@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 
+from arena_leaderboard.spellings import spelt_alike
 from arena_leaderboard.wording import seeds_played, visible
 from incentive_arena import Entry, InputError, MechanismInfo, Results, ScenarioInfo
 
@@ -21,6 +22,7 @@ def merge(sources: Mapping[str, Results], price: float | None = None) -> Results
     """One document from several, whose keys name them in errors. Their order does not matter."""
     if not sources:
         raise InputError("there are no results to merge")
+    sources = spelt_alike(sources)
     for (first, a), (second, b) in itertools.combinations(sources.items(), 2):
         for what, ours, theirs in _other_terms(a, b):
             raise _refusal(f"{first} and {second} are not comparable", what, ours, theirs)

@@ -12,7 +12,7 @@ from incentive_arena import CompensationPolicy, Offer, hookimpl
 FAULTS = {
     "raises": lambda: 1 / 0,
     "exits": lambda: sys.exit(0),
-    "prints": lambda: print("hello"),
+    "prints": lambda: print("hello") or Offer.none(),
     "returns-none": lambda: None,
     "hangs": lambda: time.sleep(1000),
     "dies": lambda: os._exit(0),

@@ -18,7 +18,13 @@ from incentive_arena.protocol.suites import Suite
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE, Kind
 from incentive_arena.registry.registry import Named, Registry, StrPath
-from incentive_arena.registry.specs import changed, differences, format_spec, parse_spec
+from incentive_arena.registry.specs import (
+    canonical_spec,
+    changed,
+    differences,
+    format_spec,
+    parse_spec,
+)
 from incentive_arena.results.assembly import assemble
 from incentive_arena.results.document import Results, checked_price
 from incentive_arena.results.records import Setup
@@ -125,7 +131,7 @@ class Experiment:
 
 
 def named(registry: Registry, kind: Kind[_Thing], choice: Choice[_Thing]) -> list[Named[_Thing]]:
-    """What the caller chose, each under a name of its own. A name typed twice counts once."""
+    """What the caller chose, each under a name of its own. A spec counts once, however spelt."""
     if isinstance(choice, Mapping):
         rows = [attrs.evolve(_row(item), label=str(label)) for label, item in choice.items()]
     else:
@@ -135,11 +141,17 @@ def named(registry: Registry, kind: Kind[_Thing], choice: Choice[_Thing]) -> lis
         rows = [_row(item) for item in unique.values()]
     labels = [row.label for row in rows if row.label is not None]
     chosen: dict[str, Named[_Thing]] = {}
+    spelt: set[tuple[str, str]] = set()
     for row in rows:
         item: Any = row.mechanism
         found = (
             registry.resolve(kind, item) if isinstance(item, str) else registry.adopt(kind, item)
         )
+        if row.label is None and isinstance(item, str):
+            # The values keep apart text that only looks like one number, such as 1.1 and 1.10.
+            if (form := (canonical_spec(item), repr(registry.parameters(found.instance)))) in spelt:
+                continue
+            spelt.add(form)
         name = found.name if row.label is None else row.label
         if row.label is None and (name in chosen or name in labels):
             name = f"{name} ({len(chosen) + 1})"

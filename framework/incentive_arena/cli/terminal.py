@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from incentive_arena.errors import InputError, RunError
+from incentive_arena.errors import InputError, RunError, printable
 
 if TYPE_CHECKING:
     from incentive_arena.results.document import Results
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def say(message: object, *, err: bool = False) -> None:
     """Print one line, with control characters spelt out."""
-    click.echo("".join(c if c.isprintable() else repr(c)[1:-1] for c in str(message)), err=err)
+    click.echo(printable(str(message)), err=err)
 
 
 def report(*results: "Results") -> None:
