@@ -16,7 +16,7 @@ from arena_leaderboard.figures.overview import overview
 from arena_leaderboard.style import LogScale
 from boards import AWKWARD, awkward_board, board
 from helpers import SMALL, arena
-from incentive_arena import ArenaWarning, InputError, compare
+from incentive_arena import ArenaWarning, InputError, compare, trace
 from incentive_arena.cli import main
 
 
@@ -130,6 +130,23 @@ def test_the_command_draws_a_saved_file_as_python_does(tmp_path, monkeypatch):
     assert (done.exit_code, done.output) == (0, "")
     plot(board(), "scores", width=4).savefig("python.pdf")
     assert (tmp_path / "cli.pdf").read_bytes() == (tmp_path / "python.pdf").read_bytes()
+
+
+def test_a_trace_shows_pulls_offers_and_regret(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = attrs.evolve(trace("ilinucb-nogap", SMALL), log={"price": np.arange(60.0)})
+    pulls, offers, totals, logged = plot(run).axes
+    best, unpaid, paid, _ = (set(map(tuple, each.get_offsets())) for each in pulls.collections)
+    assert unpaid | paid == set(enumerate(run.arm, start=1))
+    assert len(paid) == np.count_nonzero(run.payment) > 0
+    assert {arm for _, arm in best} == {run.means.argmax()}
+    assert offers.lines[0].get_ydata() == pytest.approx(run.offered_amount)
+    assert totals.lines[0].get_xydata()[-1] == pytest.approx([60, run.regret.sum()])
+    assert (logged.get_ylabel(), logged.lines[0].get_ydata()[-1]) == ("price", 59)
+    for _ in range(2):  # a rerun may replace its own files
+        arguments = f"trace ilinucb-nogap --scenario {SMALL} --out run.csv --plot run.svg"
+        assert CliRunner().invoke(main, arguments).exit_code == 0
+    assert "pulled for pay" in (tmp_path / "run.svg").read_text()
 
 
 @given(st.lists(st.floats(1e-12, 1e99), min_size=1))

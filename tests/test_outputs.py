@@ -63,6 +63,7 @@ def contents():
         "compare --plugin reader.py reader:file=old.json --suite quick --out hard.json",
         "trace no-compensation --scenario ratings:file=ratings.csv --out ratings.csv",
         "trace no-compensation --out run.txt",
+        "trace --plugin reader.py reader:file=old.csv --out sub/../old.csv",
     ],
 )
 def test_a_destination_that_would_lose_something_is_refused_before_any_run(arguments, own_store):

@@ -1,6 +1,7 @@
 """The commands that play runs."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import click
 import incentive_arena as arena
 from incentive_arena.cli import options
 from incentive_arena.cli.outputs import FIGURE_FILE, RESULTS_FILE, ROWS_FILE, TRACE_FILE, deliver
-from incentive_arena.cli.terminal import report, tracebacks
+from incentive_arena.cli.terminal import report, say, tracebacks
 from incentive_arena.files import write_atomically
 from incentive_arena.registry.kinds import FORMAT
 from incentive_arena.registry.registry import Registry
@@ -59,12 +60,9 @@ def compare(
         report(results)
         click.echo(render(results, details), nl=False)
 
-    def save_plot(path: Path) -> None:
-        draw = registry.resolve(FORMAT, path.suffix[1:].lower()).instance
-        write_atomically(path, draw(results, details))
-
     finished = any(entry.status == "ok" for entry in results.entries)
-    deliver(print_board, {out: results.save, plot: save_plot}, all_failed=not finished)
+    files = {out: results.save, plot: _figure_saver(registry, results)}
+    deliver(print_board, files, all_failed=not finished)
     sys.exit(1 if results.failures else 0)
 
 
@@ -73,18 +71,32 @@ def compare(
 @options.scenario
 @click.option("--seed", default=0, show_default=True)
 @options.horizon
+@options.price
 @options.budget
 @options.plugins
-@click.option("--out", type=TRACE_FILE, required=True, help="The .csv or .npz file to write.")
-def trace(out: Path, **arguments: Any) -> None:
-    """Save one run round by round: the very run that compare scores."""
+@click.option("--out", type=TRACE_FILE, help="Save every round: .csv, or .npz for all the arrays.")
+@click.option("--plot", type=FIGURE_FILE, help="Draw pulls, offers and regret: PNG, SVG or PDF.")
+def trace(plugins: tuple[Path, ...], out: Path | None, plot: Path | None, **arguments: Any) -> None:
+    """Save or draw one run round by round: the very run that compare scores.
+
+    If a plugin raises an exception, its whole traceback is shown.
+    """
+    registry = Registry.load(plugins)
     with tracebacks():
-        run = arena.trace(**arguments)
-    run.save(out)
-    click.echo(
-        f"{out}: {len(run.arm):,} rounds, regret {run.regret.sum():,.6g}, "
-        f"compensation {run.payment.sum():,.6g}"
+        run = arena.trace(plugins=registry, **arguments)
+    summary = (
+        f"{out or plot or arguments['mechanism']}: {len(run.arm):,} rounds, "
+        f"regret {run.regret.sum():,.6g}, compensation {run.compensation.sum():,.6g}"
     )
+    deliver(lambda: say(summary), {out: run.save, plot: _figure_saver(registry, run)})
+
+
+def _figure_saver(registry: Registry, data: Any) -> Callable[[Path], None]:
+    def save(path: Path) -> None:
+        draw = registry.resolve(FORMAT, path.suffix[1:].lower()).instance
+        write_atomically(path, draw(data, ()))
+
+    return save
 
 
 @click.command(short_help="Search a mechanism's parameters on seeds that are never scored.")

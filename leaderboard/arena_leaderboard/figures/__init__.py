@@ -7,11 +7,12 @@ from arena_leaderboard.figures.layout import Look
 from arena_leaderboard.figures.overview import overview
 from arena_leaderboard.figures.sheet import PRINT, Sheet, house_style
 from arena_leaderboard.figures.sweeps import sweep_figure
-from incentive_arena import InputError, Results, Sweep
+from arena_leaderboard.figures.traces import trace_figure
+from incentive_arena import InputError, Results, Sweep, Trace
 
 
 def plot(
-    data: Results | Sweep,
+    data: Results | Sweep | Trace,
     panel: str | None = None,
     *,
     mechanisms: str | Sequence[str] = (),
@@ -23,7 +24,7 @@ def plot(
     height: float | None = None,
     grey: bool = False,
 ) -> Sheet:
-    """A matplotlib figure, fit to print, of what `compare` or `sweep` returned.
+    """A matplotlib figure, fit to print, of what `compare`, `sweep` or `trace` returned.
 
     The panel of results is regret (the default), compensation, scores or pareto. That of a sweep
     is cost (the default), regret, compensation or score. The other arguments are the options of
@@ -36,9 +37,15 @@ def plot(
             return results_figure(data, panel or "regret", mechanisms, scenarios, look)
         if isinstance(data, Sweep) and not scenarios:
             return sweep_figure(data, panel or "cost", mechanisms, look)
-    raise InputError("plot takes Results, or a Sweep, whose scenarios cannot be chosen")
+        if isinstance(data, Trace) and not (panel or mechanisms or scenarios):
+            return trace_figure(data, look)
+    raise InputError(
+        "plot takes Results; a Sweep, but then no scenarios; or a Trace, but then no panel, "
+        "mechanisms or scenarios"
+    )
 
 
-def render(results: Results, show: Collection[str], kind: str) -> bytes:
-    """The formats png, svg and pdf."""
-    return overview(results, by_scenario=True).to_bytes(kind)
+def render(data: Results | Trace, show: Collection[str], kind: str) -> bytes:
+    """The formats png, svg and pdf, which `compare --plot` and `trace --plot` use."""
+    figure = plot(data) if isinstance(data, Trace) else overview(data, by_scenario=True)
+    return figure.to_bytes(kind)
