@@ -63,6 +63,17 @@ def test_budgets_horizons_labels_and_instances(tmp_path):
     assert [label.get_text() for label in plot(found).axes[0].get_xticklabels()] == ["0.5", "none"]
 
 
+def test_a_mechanism_that_is_shown_the_price_is_played_at_each(tmp_path):
+    plugin = tmp_path / "thrifty.py"
+    start = "    price: float = 0\n    sees_price = True\n"
+    start += "    def start(self, setting): self.price = setting.price\n"
+    source = flat_pay_plugin(pay="1 / self.price").replace("    def offer", f"{start}    def offer")
+    plugin.write_text(source)
+    options = {"scenarios": WORLD, "seeds": 1, "horizon": 8, "jobs": 1, "plugins": plugin}
+    rows = sweep("flat", {"price": [2, 4]}, **options).to_records()
+    assert [row["compensation"] for row in rows] == pytest.approx([4, 2])
+
+
 def test_the_figure_shows_the_table(grid):
     found, _ = grid
     figure = plot(found, "regret", mechanisms=PAYER)

@@ -126,7 +126,8 @@ class _Planner:
         for mechanism in self.mechanisms:
             has = parameter_fields(mechanism.instance)
             own = tuple(s for s in grid.settings(point, "mechanism") if s[0].split(".")[0] in has)
-            matches += self._matches(mechanism, own, world, budget)
+            seen = price if mechanism.instance.sees_price else 1.0
+            matches += self._matches(mechanism, own, world, budget, seen)
         return attrs.evolve(self._experiment(*world).setup, budget=budget, price=price), matches
 
     def _new_experiment(self, settings: Settings, horizon: int | None) -> Experiment:
@@ -146,12 +147,13 @@ class _Planner:
         settings: Settings,
         world: tuple[Settings, int | None],
         budget: float | None,
+        price: float,
     ) -> list[Match]:
         label = _extended(mechanism.name, tuple((k, without_folders(v)) for k, v in settings))
         varied = {label: self._with(MECHANISM, self.mechanisms[mechanism], settings)}
         experiment = self._experiment(*world)
-        capped = attrs.evolve(experiment, setup=attrs.evolve(experiment.setup, budget=budget))
-        return capped.matches(named(self._registry, MECHANISM, varied))
+        setup = attrs.evolve(experiment.setup, budget=budget, price=price)
+        return attrs.evolve(experiment, setup=setup).matches(named(self._registry, MECHANISM, varied))
 
     def _with(self, kind: Kind[Any], item: Any, settings: Settings) -> Any:
         """A name or an instance, as the caller of `compare` would give it for one point."""
