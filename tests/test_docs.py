@@ -14,7 +14,7 @@ BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | r
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["tutorial", "plugins", "scenarios", "running"])
+@pytest.mark.parametrize("page", ["tutorial", "plugins", "scenarios", "running", "experiments"])
 def test_the_examples_work(page, tmp_path):
     # pip installs under this prefix, and so leaves the environment of the other tests alone.
     prefix = tmp_path / ".prefix"
@@ -25,6 +25,9 @@ def test_the_examples_work(page, tmp_path):
     env = os.environ | {"PATH": path, "PIP_PREFIX": str(prefix), "PYTHONPATH": str(site)}
     commands = 0
     for language, title, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text()):
+        if page == "experiments":  # its sizes are a paper's
+            text = re.sub(r"(--seeds |seeds=)\d+", r"\g<1>8", text)
+            text = re.sub(r"(--horizon |horizon=)\d+", r"\g<1>20", text)
         if title:
             (tmp_path / title).write_text(text)
         for line in text.splitlines() if language == "sh" else ():

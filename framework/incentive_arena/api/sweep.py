@@ -153,7 +153,9 @@ class _Planner:
         varied = {label: self._with(MECHANISM, self.mechanisms[mechanism], settings)}
         experiment = self._experiment(*world)
         setup = attrs.evolve(experiment.setup, budget=budget, price=price)
-        return attrs.evolve(experiment, setup=setup).matches(named(self._registry, MECHANISM, varied))
+        return attrs.evolve(experiment, setup=setup).matches(
+            named(self._registry, MECHANISM, varied)
+        )
 
     def _with(self, kind: Kind[Any], item: Any, settings: Settings) -> Any:
         """A name or an instance, as the caller of `compare` would give it for one point."""
