@@ -42,7 +42,7 @@ SHAPES = {
 
 def write_ratings(path: Path, shape: Shape, rows: int) -> None:
     """Ratings from two hidden factors, with a long tail of seldom-rated items."""
-    import polars as pl
+    import duckdb
 
     rng = np.random.default_rng(0)
     people = max(100, shape.people * rows // 10**7)
@@ -52,22 +52,18 @@ def write_ratings(path: Path, shape: Shape, rows: int) -> None:
     for _ in range(2):
         liking += 0.6 * rng.normal(size=people)[user] * rng.normal(size=shape.items)[item]
     stars = np.clip(np.rint(2 * (3.5 + liking)) / 2, 0.5, 5)
-    table = pl.DataFrame(
-        {
-            "userId": user,
-            "movieId": item,
-            "rating": stars if shape.half_stars else liking,
-            "timestamp": rng.integers(10**9, 2 * 10**9, size=rows),
-        }
-    )
-    if shape.text_ids:
-        table = table.with_columns(
-            userId=pl.format("customer-{}", "userId"), movieId=pl.format("product-{}", "movieId")
-        )
-    if shape.decimal_comma:
-        table.write_csv(path, separator=";", decimal_comma=True, line_terminator="\r\n")
-    else:
-        table.write_csv(path)
+    columns = {
+        "u": user,
+        "i": item,
+        "r": stars if shape.half_stars else liking,
+        "timestamp": rng.integers(10**9, 2 * 10**9, size=rows),
+    }
+    duckdb.register("ratings", columns)
+    ids = "'customer-' || u userId, 'product-' || i" if shape.text_ids else "u userId, i"
+    rating = "replace(r::VARCHAR, '.', ',')" if shape.decimal_comma else "r"
+    dialect = r"sep ';', new_line '\r\n'" if shape.decimal_comma else "sep ','"
+    table = f"SELECT {ids} movieId, {rating} rating, timestamp FROM ratings"
+    duckdb.execute(f"COPY ({table}) TO $path ({dialect})", {"path": str(path)})
 
 
 def measure(path: Path) -> tuple[float, float, int]:

@@ -82,7 +82,7 @@ def test_help_imports_no_heavy_library():
         "numba",
         "scipy",
         "matplotlib",
-        "polars",
+        "duckdb",
         "jinja2",
         "loky",
         "distributed",

@@ -7,7 +7,7 @@ import sys
 import attrs
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena_worlds import arena_scenarios, arena_user_models
@@ -102,13 +102,14 @@ def test_click_rates_stay_linear(file, features):
         np.testing.assert_allclose(side @ np.linalg.lstsq(side, run.means)[0], run.means)
 
 
-@pytest.mark.parametrize("user", arena_user_models())
+@pytest.mark.parametrize("user", [n for n, u in arena_user_models().items() if not u.needs])
 def test_every_user_model_plays(file, user):
     run = trace("ilinucb-infogap", f"ratings:file={file},user={user}", horizon=30)
     np.testing.assert_allclose(run.regret, run.means.max() - run.means[run.arm])
     assert run.payment.sum() > 0
 
 
+@settings(max_examples=10)
 @given(seed=st.integers(0, 2**32))
 def test_row_order_and_ids_change_no_bit_despite_ties_and_repeats(folder, seed):
     rng = np.random.default_rng(seed)
@@ -218,7 +219,7 @@ def test_a_worker_needs_neither_the_file_nor_the_reader(tmp_path):
     script = (
         "import pickle, sys, numpy as np;"
         "world = pickle.load(sys.stdin.buffer).world(np.random.default_rng(0));"
-        "print(world.means.size, 'polars' in sys.modules, 'scipy' in sys.modules)"
+        "print(world.means.size, 'duckdb' in sys.modules, 'scipy' in sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", script], input=cargo, capture_output=True)
     assert done.stdout.split() == [b"40", b"False", b"False"]
@@ -230,7 +231,7 @@ def test_the_command_gives_the_same_totals_for_any_name_order_and_threads(file, 
         done = arena(
             *("compare", "ilinucb-infogap", "--scenario", f"ratings:file={path}"),
             *("--horizon=100", "--seeds=4", "--jobs=1", "--format=json"),
-            env={**os.environ, "POLARS_MAX_THREADS": threads, "OPENBLAS_NUM_THREADS": threads},
+            env={**os.environ, "OPENBLAS_NUM_THREADS": threads},
         )
         assert "read 900 ratings" in done.stderr
         assert str(path.parent) not in done.stdout

@@ -4,6 +4,8 @@ from arena_worlds import changing, feature_maps, standard, users, wild
 from arena_worlds.data.scenarios import Arms, Ratings
 from incentive_arena import FeatureMap, Scenario, Suite, UserModel, hookimpl
 
+__all__ = ["Arms", "Ratings"]
+
 
 @hookimpl
 def arena_user_models() -> dict[str, UserModel]:
@@ -37,8 +39,8 @@ def arena_scenarios() -> dict[str, Scenario]:
         **standard.SCENARIOS,
         **changing.SCENARIOS,
         **wild.SCENARIOS,
-        "ratings": Ratings(user=users.Myopic()),
-        "arms": Arms(user=users.Myopic()),
+        "ratings": Ratings(),
+        "arms": Arms(),
     }
 
 

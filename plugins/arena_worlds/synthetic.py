@@ -62,7 +62,8 @@ class Synthetic(Sized):
 def with_click_rates(world: World) -> World:
     """Click rates from 0.1 to 0.9, which stay linear once both sides have a constant feature."""
     system, user = map(with_constant, (world.system_features, world.user_features))
-    return World(system, user, 0.5 + 0.4 * world.means / np.abs(world.means).max())
+    rates = 0.5 + 0.4 * world.means / np.abs(world.means).max()
+    return World(system, user, rates, arm_ids=world.arm_ids)
 
 
 def with_constant(features: Floats) -> Floats:

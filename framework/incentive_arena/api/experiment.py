@@ -207,7 +207,7 @@ def runner(
 
 def _suite(registry: Registry, spec: str) -> Named[Suite]:
     """Its name is the registered one only if its scenarios and its scoring are."""
-    if spec.endswith(".toml"):
+    if spec.lower().endswith(".toml"):
         provider = registry.add_file(Path(spec))
         return next(entry for entry in registry.entries(SUITE) if entry.provider == provider)
     name = parse_spec(spec)[0]

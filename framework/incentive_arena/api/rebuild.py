@@ -9,10 +9,10 @@ import attrs
 
 from incentive_arena.errors import InputError
 from incentive_arena.files import file_digest
-from incentive_arena.protocol.parameters import summary
+from incentive_arena.protocol.parameters import parameter_fields, summary
 from incentive_arena.registry.kinds import Kind
 from incentive_arena.registry.registry import Named, Registry
-from incentive_arena.registry.specs import format_spec, parse_spec, without_folders
+from incentive_arena.registry.specs import changed, format_spec, parse_spec, without_folders
 from incentive_arena.results.records import MechanismInfo, ScenarioInfo
 from incentive_arena.store.fingerprint import data_files
 
@@ -54,6 +54,13 @@ class Rebuilder:
         data = info.origin.data
         files = {key: self._file(settings[key], data[key]) for key in data if key in settings}
         named = self.registry.resolve(kind, format_spec(name, settings | files))
+        former = {
+            key: field.metadata["formerly"]
+            for key, field in parameter_fields(named.instance).items()
+            if field.metadata.get("formerly") is not None and key not in info.parameters
+        }
+        if former:
+            named = attrs.evolve(named, instance=changed(named.instance, **former))
         defaults = data_files(self.registry.resolve(kind, name).instance).values()
         for key, file in data_files(named.instance).items():
             if key not in files and file not in defaults:

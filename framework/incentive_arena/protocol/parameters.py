@@ -50,8 +50,13 @@ def parameter(
     at_most: float | None = None,
     choices: Sequence[str] = (),
     search: Search | None = None,
+    formerly: _Value | None = None,
 ) -> _Value:
-    """An attrs field that refuses values outside its bounds or choices."""
+    """An attrs field that refuses values outside its bounds or choices.
+
+    A new parameter whose default changes results gives as `formerly` the value that keeps them.
+    Results saved before it existed are verified with that.
+    """
     bounds = [
         (words, holds, bound)
         for words, holds, bound in [
@@ -73,7 +78,7 @@ def parameter(
             allowed = " and ".join(f"{words} {bound:,}" for words, _, bound in bounds)
             raise InputError(f"{field.name} must be {allowed}, got {value!r}")
 
-    metadata = {"help": help, "search": search}
+    metadata = {"help": help, "search": search, "formerly": formerly}
     return attrs.field(default=default, validator=validate, metadata=metadata)
 
 

@@ -66,7 +66,7 @@ class Registry:
             registry._add(provider, load)
         paths = [files] if isinstance(files, str | os.PathLike) else files
         # Suite files go last, as they may build on what the others register.
-        for path in sorted(map(Path, paths), key=lambda path: path.suffix == ".toml"):
+        for path in sorted(map(Path, paths), key=lambda path: path.suffix.lower() == ".toml"):
             registry.add_file(path)
         return registry
 
@@ -79,7 +79,7 @@ class Registry:
                 provider, name=f"{path.stem}-{len(self._files) + 1}{path.suffix}"
             )
         self._files.append(provider)
-        if path.suffix == ".toml":
+        if path.suffix.lower() == ".toml":
             self._add_suite_file(path, provider)
         else:
             self._add(provider, lambda: import_file(str(provider.module), path.resolve()))

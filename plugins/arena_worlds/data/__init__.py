@@ -1,5 +1,5 @@
 """Scenarios made from a user's own table.
 
-Only `scenarios` is imported with the plugin. The other modules need polars or scipy, which
-neither `arena --help` nor a worker should wait for.
+The readers in `reading` need DuckDB or scipy, which neither `arena --help` nor a worker should
+wait for, so the scenarios import them only when a table is read.
 """

@@ -1,45 +1,64 @@
-"""The `ratings` and `arms` scenarios."""
+"""The `ratings` and `arms` scenarios, and what all scenarios made from a table share."""
 
 import hashlib
 from abc import abstractmethod
 from pathlib import Path
-from typing import Self
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import attrs
 import numpy as np
 
+from arena_worlds.data.options import ArmsOptions, RatingsOptions
 from arena_worlds.data.pool import Pool
 from arena_worlds.synthetic import with_click_rates
-from incentive_arena import Floats, InputError, Scenario, World, index_features, parameter
+from arena_worlds.users import Myopic
+from incentive_arena import InputError, Scenario, UserModel, World, parameter
 
-MAX_RATED_ARMS = 5_000
-_USUAL_NAME = "by default, one with a usual name."
+
+class _HasNotes(Protocol):
+    @property
+    def notes(self) -> tuple[str, ...]: ...
+
+
+_Read = TypeVar("_Read", bound=_HasNotes)
 
 
 @attrs.frozen(kw_only=True)
-class FromFile(Scenario):
-    """A scenario that reads its file once and carries what it found."""
+class FromTable(Scenario, Generic[_Read]):
+    """A scenario that reads its table once and carries what it found."""
 
-    file: Path | None = parameter(None, "The table, as CSV in UTF-8.")
-    decimal: str = parameter(
-        "auto", "The decimal mark: auto, point or comma.", choices=("auto", "point", "comma")
-    )
-    _pool: Pool | None = attrs.field(default=None, repr=False)
+    _OPTIONS: ClassVar[type[Any]]
+    """The base class whose parameters decide what is read."""
+
+    user: UserModel = parameter(Myopic(), "The user model.")
+    file: Path | None = parameter(None, "The table: delimited text, Parquet or a workbook.")
+    _pool: _Read | None = attrs.field(default=None, repr=False)
     _made_from: str = attrs.field(default="", repr=False)
 
+    @classmethod
+    def from_frame(cls, frame: object, **parameters: Any) -> Self:
+        """The scenario of a pandas, Polars or Arrow table, which is read at once."""
+        return cls(**parameters)._holding(frame, "")
+
     @abstractmethod
-    def _read(self, path: Path) -> Pool: ...
+    def _read(self, source: object) -> _Read: ...
 
     def prepare(self) -> Self:
         if self.file is None:
-            raise InputError("it needs a table; add :file=PATH to its name")
+            if self._pool is None:
+                raise InputError("it needs a table; add :file=PATH to its name")
+            if self._made_from != self._stamp(""):
+                raise InputError("the table is read already; give such parameters to from_frame")
+            return self
         path = Path(self.file)
         try:
             if path.exists() and not path.is_file():
                 raise InputError(f"cannot read {path}: it is a folder or a pipe, not a file")
-            if (made_from := self._digest(path)) == self._made_from:
+            with path.open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").hexdigest()
+            if self._made_from == self._stamp(content):
                 return self
-            return attrs.evolve(self, file=path, pool=self._read(path), made_from=made_from)
+            return attrs.evolve(self, file=path)._holding(path, content)
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror or error}") from None
 
@@ -47,90 +66,48 @@ class FromFile(Scenario):
         return self.pool.notes
 
     @property
-    def pool(self) -> Pool:
+    def pool(self) -> _Read:
         if self._pool is None:
             raise InputError("the file is not read yet; use what prepare() returns")
         return self._pool
 
-    def _digest(self, path: Path) -> str:
-        """Of all that the pool depends on, so that a changed copy never keeps a stale one."""
-        unread = {"file", "user", "horizon", "noise", "offered", "description"}
-        settings = attrs.asdict(
-            self, filter=lambda field, _: field.name not in unread and field.name[0] != "_"
-        )
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256")
-        digest.update(repr(settings).encode())
-        return digest.hexdigest()
+    def _holding(self, source: object, content: str) -> Self:
+        return attrs.evolve(self, pool=self._read(source), made_from=self._stamp(content))
 
-    def _shuffled(self, means: Floats, rng: np.random.Generator) -> World:
-        """The pool in a new order, so that an arm's index says nothing about it."""
-        order = rng.permutation(len(means))
-        system = self.pool.system_features
-        return World(
-            index_features(len(means)) if system is None else system[order],
-            self.pool.user_features[order],
-            means[order],
-        )
+    def _stamp(self, content: str) -> str:
+        """Of all that the pool depends on, so that a changed copy never keeps a stale one."""
+        settings = [getattr(self, name) for name in ("rewards", *attrs.fields_dict(self._OPTIONS))]
+        return hashlib.sha256(repr([content, *settings]).encode()).hexdigest()
 
 
 @attrs.frozen(kw_only=True)
-class Ratings(FromFile):
+class Ratings(RatingsOptions, FromTable[Pool]):
     """From a table of user, item and rating (file=PATH): each seed plays one person's tastes."""
 
-    arms: int | None = parameter(
-        None,
-        "How many of the most-rated items are arms; by default up to 100.",
-        at_least=2,
-        at_most=MAX_RATED_ARMS,
-    )
-    features: str = parameter(
-        "factors", "What the system sees: factors or indices.", choices=("factors", "indices")
-    )
-    system_dim: int | None = parameter(
-        None, "Factors the system sees; by default up to 30, and at least user_dim.", at_least=1
-    )
-    user_dim: int = parameter(5, "Factors the user sees.", at_least=1)
-    min_ratings: int = parameter(5, "Arms that a person must have rated to count.", at_least=2)
-    user_column: str = parameter("", f"The column of people; {_USUAL_NAME}")
-    item_column: str = parameter("", f"The column of items; {_USUAL_NAME}")
-    rating_column: str = parameter("", f"The column of ratings; {_USUAL_NAME}")
+    _OPTIONS = RatingsOptions
 
-    def __attrs_post_init__(self) -> None:
-        if self.system_dim is not None and self.user_dim > self.system_dim:
-            raise InputError(
-                f"user_dim must be at most system_dim ({self.system_dim}), got {self.user_dim}"
-            )
-        if self.system_dim is not None and self.features == "indices":
-            raise InputError("system_dim has no meaning with features=indices")
-        if self.arms is not None and self.arms <= self.user_dim:
-            raise InputError(f"arms must be above user_dim ({self.user_dim}), got {self.arms}")
+    def _read(self, source: object) -> Pool:
+        from arena_worlds.data.reading.ratings import read_ratings
 
-    def _read(self, path: Path) -> Pool:
-        from arena_worlds.data.ratings import read_ratings
-
-        return read_ratings(path, self)
+        return read_ratings(source, self)
 
     def world(self, rng: np.random.Generator) -> World:
+        assert self.pool.user_features is not None
         tastes = self.pool.truth[rng.integers(len(self.pool.truth))]
-        world = self._shuffled(self.pool.user_features @ tastes, rng)
+        world = self.pool.world(self.pool.user_features @ tastes, rng)
         return with_click_rates(world) if self.rewards == "clicks" else world
 
 
 @attrs.frozen(kw_only=True)
-class Arms(FromFile):
+class Arms(ArmsOptions, FromTable[Pool]):
     """From a table of arms (file=PATH): system features, user features and mean rewards."""
 
-    features: str = parameter(
-        "columns", "What the system sees: columns or indices.", choices=("columns", "indices")
-    )
-    rescale: bool = parameter(False, "Scale each side's features to a largest norm of 1.")
-    mean_column: str = parameter("", f"The column of mean rewards; {_USUAL_NAME}")
+    _OPTIONS = ArmsOptions
 
-    def _read(self, path: Path) -> Pool:
-        from arena_worlds.data.arms import read_arms
+    def _read(self, source: object) -> Pool:
+        from arena_worlds.data.reading.arms import read_arms
 
-        return read_arms(path, self)
+        return read_arms(source, self, clicks=self.rewards == "clicks")
 
     def world(self, rng: np.random.Generator) -> World:
-        return self._shuffled(self.pool.truth, rng)
+        return self.pool.world(self.pool.truth, rng)

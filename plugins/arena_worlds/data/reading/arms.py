@@ -1,0 +1,178 @@
+"""From a table with one row for each arm, or a log with one for each showing, to a pool."""
+
+import re
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from arena_worlds.data.options import ArmsOptions
+from arena_worlds.data.pool import Pool
+from arena_worlds.data.reading.assumptions import report
+from arena_worlds.data.reading.layouts import CLICK_NAMES, ITEM_NAMES
+from arena_worlds.data.reading.sheet import Role, Sheet, folded, listed, quoted
+from arena_worlds.data.reading.sources import opened
+from arena_worlds.data.reading.table import DataTable
+from incentive_arena import MAX_ARMS, Floats, largest_norm
+
+_MEAN = [
+    r"((true|expected|average|avg)_?)?(mean|reward|mean_?reward)|reward_?mean|mu|ctr",
+    rf"((mean|average|avg)_?)?(rating|score)|{CLICK_NAMES}",
+]
+_ID = r"(arm|item)(_?(id|name))?|id|name"
+_SYSTEM = Role(
+    "system feature",
+    [r"system.*|(sys|v)(\d+|_.+)?"],
+    "name them v1, v2, ..., choose them with system_columns=NAME+NAME, or set features=indices",
+)
+_USER = Role(
+    "user feature",
+    [r"user(?!s$|_?(id|name)$).*|x(\d+|_.+)?"],
+    "name them x1, x2, ..., or choose them with user_columns=NAME+NAME",
+)
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.IGNORECASE)
+_LOG = "if each row is one showing of an arm, set layout=log"
+_LARGEST_NORM = 1e5
+"""Well past this, a ridge regression with the usual penalty loses all its digits."""
+
+
+def read_arms(source: object, options: ArmsOptions, *, clicks: bool) -> Pool:
+    mean_role = Role.named("mean", _MEAN, options.mean_column)
+    id_role = Role.named("id", [_ID, *ITEM_NAMES], options.id_column)
+    is_log = options.layout == "log"
+    with opened(source) as text:
+        sheet = Sheet.find(text, [mean_role, _SYSTEM, _USER, id_role])
+        mean = mean_role.column(sheet)
+        user, system = _sides(sheet, options, mean)
+        numeric = list(dict.fromkeys([mean, *user, *system]))
+        if is_log or options.id_column:
+            ids = [id_role.column(sheet)]
+        else:
+            ids = [column for column in id_role.among(sheet.names) if column not in numeric]
+        table = DataTable.read(sheet, ids=ids, numbers=numeric)
+        labels = None if is_log else _labels(table, ids, options.id_column)
+        values = table.numbers(options.decimal)
+        if clicks and len(outside := np.flatnonzero((values[:, 0] < 0) | (values[:, 0] > 1))):
+            problem = f"rewards=clicks needs a mean from 0 to 1, got {values[outside[0], 0]:g}"
+            raise table.fault(problem, int(outside[0]), mean)
+        remarks: list[str] = []
+        if is_log:
+            values, remarks = _averaged(values, table.codes(ids[0]), clicks)
+            labels = table.labels(ids[0]).tolist()
+
+    if not 2 <= (arms := len(values)) <= MAX_ARMS:
+        amount = "few" if arms < 2 else "many"
+        raise sheet.fault(f"too {amount} arms: it has {arms:,}, and needs 2 to {MAX_ARMS:,}")
+    if not np.ptp(values[:, 0]):
+        problem = f"every mean is {values[0, 0]:g}, so no arm is better than another"
+        raise sheet.fault(problem, column=mean)
+    places = {column: place for place, column in enumerate(numeric)}
+    keys = [values[:, places[column]] for column in [mean, *user, *system]]
+    order = np.lexsort([np.array(labels, dtype=object), *keys] if labels else keys)
+    values = values[order]
+    seen_by_user, seen_by_system = (
+        _scaled(sheet, role, values[:, [places[c] for c in side]], options.rescale)
+        if side
+        else None
+        for role, side in [(_USER, user), (_SYSTEM, system)]
+    )
+    arm_ids = tuple(labels[arm] for arm in order) if labels else None
+    pool = Pool(seen_by_system, seen_by_user, values[:, 0].copy(), arm_ids)
+
+    seen = f"{len(system):,} features" if system else "only indices"
+    summary = f"read {arms:,} arms; the system sees {seen} and the user "
+    summary += f"{len(user):,}" if user else "only indices"
+    if options.rescale:
+        summary += ", each scaled to a largest norm of 1"
+    known = {*numeric, *ids}
+    if unused := sorted(name for i, name in enumerate(sheet.names) if name and i not in known):
+        remarks.append(f"columns not used: {listed(unused)}")
+    is_total = np.isclose(2 * values, values.sum(axis=0), rtol=1e-3).all(axis=1)
+    if arms > 2 and is_total.any() and not is_log:
+        remarks.append(
+            "one arm is the sum of all the others, so remove it if it is a row of totals"
+        )
+    with threadpool_limits(1):
+        notes = "; ".join([summary, *remarks]), *report(pool.world(pool.truth))
+    return attrs.evolve(pool, notes=notes)
+
+
+def _sides(sheet: Sheet, options: ArmsOptions, mean: int) -> tuple[list[int], list[int]]:
+    """The user's feature columns and the system's. A side with none sees indices."""
+    user = _chosen(sheet, "user", options.user_columns)
+    system = _chosen(sheet, "system", options.system_columns)
+    # A log's other columns describe the visitor, whatever they are called.
+    if options.layout == "table":
+        if options.features == "indices":
+            user = user or _USER.among(sheet.names)
+        elif re.fullmatch(CLICK_NAMES, folded(sheet.names[mean])) and not (
+            system or _SYSTEM.among(sheet.names)
+        ):
+            raise sheet.fault(f"it has no system features; {_LOG}, or else features=indices")
+        else:
+            system, user = system or _SYSTEM.columns(sheet), user or _USER.columns(sheet)
+    return _by_name(sheet, user, mean), _by_name(sheet, system, mean)
+
+
+def _chosen(sheet: Sheet, side: str, names: str) -> list[int]:
+    roles = (
+        Role(f"{side} feature", [re.escape(folded(name))], f"{side}_columns asks for {name!r}")
+        for name in re.split(r"[+,]", names)
+        if name
+    )
+    return [column for role in roles for column in role.columns(sheet)]
+
+
+def _by_name(sheet: Sheet, columns: Sequence[int], mean: int) -> list[int]:
+    """In the order of their names, with v2 before v10, wherever they stand in the file."""
+    by_name: dict[str, int] = {}
+    for column in columns:
+        name = re.sub(r"\d+", lambda digits: digits[0].zfill(12), folded(sheet.names[column]))
+        if by_name.setdefault(name, column) != column:
+            raise sheet.fault("another column has the same name", sheet.first_row, column)
+    if list(by_name.values()) == [mean]:
+        raise sheet.fault("one column cannot serve twice", sheet.first_row, mean)
+    return [column for _, column in sorted(by_name.items()) if column != mean]
+
+
+def _labels(table: DataTable, ids: list[int], chosen: str) -> list[str] | None:
+    """Each row's id, if the table gives every arm one of its own."""
+    rows = list(zip(*map(table.texts, ids), strict=True))
+    # A column such as `product` may hold a category, which arms can share.
+    if ids and (chosen or re.fullmatch(_ID, folded(table.sheet.names[ids[0]]))):
+        seen: dict[tuple[str, ...], int] = {}
+        for index, names in enumerate(rows):
+            for column, name in zip(ids, names, strict=True):
+                if _TOTAL.fullmatch(name):
+                    problem = f"{quoted(name)} looks like a summary; remove the row or rename it"
+                    raise table.fault(problem, index, column)
+            if names[0] and seen.setdefault(names, index) != index:
+                problem = f"row {table.row(seen[names])} has this id already; {_LOG}"
+                raise table.fault(problem, index, ids[0])
+    for labels in [[names[0] for names in rows], [" ".join(names) for names in rows]]:
+        if labels and all(labels) and len(set(labels)) == len(labels):
+            return labels
+    return None
+
+
+def _averaged(values: Floats, arms: NDArray[np.int32], clicks: bool) -> tuple[Floats, list[str]]:
+    """Each arm's mean of each column, added up in an order that the rows' order does not change."""
+    counts = np.bincount(arms)
+    sums = np.add.reduceat(values[np.lexsort([*values.T, arms])], np.cumsum(counts) - counts)
+    remarks = [f"their means average {len(arms):,} rows, {counts.min():,} to {counts.max():,} each"]
+    if not clicks and np.isin(values[:, 0], (0, 1)).all():
+        remarks.append("every reward is 0 or 1, so set rewards=clicks to play them as such")
+    return sums / counts[:, None], remarks
+
+
+def _scaled(sheet: Sheet, role: Role, features: Floats, rescale: bool) -> Floats:
+    if not (norm := largest_norm(features)):
+        raise sheet.fault(f"every {role.noun} is 0")
+    if norm > _LARGEST_NORM and not rescale:
+        raise sheet.fault(
+            f"the {role.noun}s reach a norm of {norm:.3g}, too large to learn from; "
+            "set rescale=true"
+        )
+    return np.ascontiguousarray(features) / (norm if rescale else 1.0)
