@@ -1,7 +1,6 @@
 """A real Dask scheduler and two workers, on loopback."""
 
 import json
-import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -19,6 +18,7 @@ from helpers import (
     flat_pay_plugin,
     wait_until,
 )
+from incentive_arena import InputError, Results, compare
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,9 @@ def cluster(tmp_path_factory):
         with Client(scheduler_file=folder / "at.json", timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
             address = client.scheduler.address
-        yield SimpleNamespace(option=("--scheduler", address), victim=processes[1])
+        yield SimpleNamespace(
+            option=("--scheduler", address), scheduler=processes[0], victim=processes[1]
+        )
     finally:
         for process in reversed(processes):
             if process.poll() is None:
@@ -93,6 +95,35 @@ def test_a_crash_or_a_hang_fails_alone(cluster):
     assert sound is None
 
 
+def started(*arguments, **options):
+    command = [sys.executable, "-m", "incentive_arena", "compare", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
+
+
+def hanging(log):
+    """Arguments for one run that writes its process's id to `log`, and then hangs."""
+    log.touch()
+    policy = f"logged:log={log},seconds=1000"
+    return policy, "--plugin", PLUGINS / "logged.py", "--scenario", SMALL, "--seeds", 1
+
+
+def test_a_hung_run_ends_when_its_command_is_terminated(cluster, tmp_path):
+    with started(*hanging(log := tmp_path / "log"), *cluster.option) as process:
+        wait_until(log.read_text)
+        player = psutil.Process(int(log.read_text().split()[0]))
+        process.terminate()
+    wait_until(lambda: not player.is_running(), 30)
+
+
+def test_a_scheduler_without_the_package_is_named(cluster, monkeypatch):
+    ask = Client.run_on_scheduler
+    monkeypatch.setattr(
+        Client, "run_on_scheduler", lambda self, f, name: ask(self, f, f"no_{name}")
+    )
+    with pytest.raises(InputError, match="incentive-arena is missing on the scheduler"):
+        compare("no-compensation", scenarios=SMALL, scheduler=cluster.option[1])
+
+
 def test_losing_a_worker_midway_changes_no_result(cluster, tmp_path):
     log = tmp_path / "log"
     log.touch()
@@ -107,17 +138,7 @@ def test_losing_a_worker_midway_changes_no_result(cluster, tmp_path):
         "--seeds",
         5,
     ]
-    command = [
-        sys.executable,
-        "-m",
-        "incentive_arena",
-        "compare",
-        *arguments,
-        *cluster.option,
-        "--format",
-        "json",
-    ]
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, env=os.environ)
+    process = started(*arguments, *cluster.option, "--format", "json")
 
     def victim_is_playing():
         players = {int(line.split()[0]) for line in log.read_text().splitlines()}
@@ -131,3 +152,19 @@ def test_losing_a_worker_midway_changes_no_result(cluster, tmp_path):
         len(log.read_text().splitlines()) > 20 + 4
     )  # besides the replays, the lost batch was played again
     assert document == compare_json(*arguments, "--no-cache")
+
+
+def test_losing_the_scheduler_loses_no_finished_result(cluster, tmp_path):
+    """It ends the cluster, so it comes last."""
+    compare("no-compensation", scenarios=SMALL, seeds=1)
+    arguments = *hanging(log := tmp_path / "log"), "no-compensation", "--out", tmp_path / "r.json"
+    with started(*arguments, *cluster.option, stderr=subprocess.PIPE) as process:
+        wait_until(log.read_text)
+        cluster.scheduler.kill()
+        table, errors = process.communicate(timeout=120)
+    assert process.returncode == 1
+    assert "no-compensation" in table
+    assert "Traceback" not in errors
+    lost, kept = Results.load(tmp_path / "r.json").entries
+    assert "the connection to the scheduler was lost" in lost.error
+    assert kept.status == "ok"
