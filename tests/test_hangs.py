@@ -3,13 +3,13 @@
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from helpers import PLUGINS, SMALL, compare_json, flat_pay_plugin, totals, wait_until
 from incentive_arena import ArenaWarning, compare
 from incentive_arena.workers import notices, pool
-from incentive_arena.workers.job import Job
 from incentive_arena.workers.status import LOADING, STARTING
 
 THREAD_AND_POOL = """
@@ -70,8 +70,8 @@ def test_printing_goes_to_standard_error_without_a_flood(tmp_path, capfd):
 
 def test_warming_up_and_loading_are_not_held_against_a_run(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(pool, "time", type("Time", (), {"monotonic": lambda: now[0]}))
-    clock = pool._Clock(Job("", False, ("m", "s"), None, [0], None, timeout=1, timed_runs=1))
+    monkeypatch.setattr(pool, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    clock = pool._Clock(SimpleNamespace(timeout=1, timed_runs=1))
     for seconds, round, late in [
         (500, STARTING, False),
         (1, LOADING, False),

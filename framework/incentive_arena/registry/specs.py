@@ -71,8 +71,9 @@ def without_paths(message: str) -> str:
     """`message`, with `without_folders` applied to each word and each quotation."""
     # The home folder may hold a space, and `repr` doubles the backslashes in it.
     home = r"[/\\]+".join(map(re.escape, re.split(r"[/\\]+", str(Path.home()))))
-    homeless = re.sub(rf"(?<![\w/\\]){home}(?![\w-])", "~", message, flags=re.IGNORECASE)
-    return _WORD.sub(lambda word: without_folders(word[0]), homeless)
+    if Path.home().name:
+        message = re.sub(rf"(?<![\w/\\]){home}(?![\w-])", "~", message, flags=re.IGNORECASE)
+    return _WORD.sub(lambda word: without_folders(word[0]), message)
 
 
 def plain(value: object) -> Plain:

@@ -38,7 +38,8 @@ def fingerprint(named: Named[Any], index: SourceIndex) -> Fingerprint:
     text = state.of(named.instance, "")
     files = {name: (path, file_digest(path)) for name, path in state.files.items()}
     modules = {kind.__module__ for kind in state.classes}
-    by_value = {m for m in modules if not importable(m) or (named.held and _is_work_in_progress(m))}
+    others = (module for module in modules if not is_built_in(module))
+    by_value = {m for m in others if not importable(m) or (named.held and _is_work_in_progress(m))}
     constants = {k: constants_of(k) for k in state.classes if k.__module__ not in by_value}
 
     providers = [each for each in (named.provider, *named.part_providers) if each]
@@ -58,7 +59,7 @@ def fingerprint(named: Named[Any], index: SourceIndex) -> Fingerprint:
 def _is_work_in_progress(module: str) -> bool:
     """Whether a script may well have patched this module, or edited it since importing it."""
     package = module.split(".")[0]
-    if is_built_in(package) or package.startswith(FILE_MODULE):
+    if package.startswith(FILE_MODULE):
         return False
     root = locate(package)
     return not (root and is_installed(root))

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import logging
 import os
 import time
 import warnings
@@ -97,8 +98,12 @@ class Cluster:
         with contextlib.suppress(Exception):
             self._executor.shutdown(wait=False)
         self._ask(pool.close)
+        # Dask logs a traceback when closing cuts short its attempts to reconnect.
+        log = logging.getLogger("distributed.client")
+        log.disabled, before = True, log.disabled
         with contextlib.suppress(Exception):
             self._client.close(timeout=_ANSWER_SECONDS)
+        log.disabled = before
 
     @property
     def _is_lost(self) -> bool:
