@@ -45,7 +45,8 @@ def test_a_font_with_an_odd_name_does_no_harm(monkeypatch):
     fonts = font_manager.fontManager.ttflist
     odd = font_manager.FontEntry(fonts[0].fname, "SimSun-ExtB")
     monkeypatch.setattr(font_manager.fontManager, "ttflist", [*fonts, odd])
-    assert plot(board({"\U0010fffd": (1, 2)}), "scores").to_bytes("png").startswith(b"\x89PNG")
+    with pytest.warns(UserWarning, match="missing from font"):
+        assert plot(board({"\U0010fffd": (1, 2)}), "scores").to_bytes("png").startswith(b"\x89PNG")
 
 
 def band_tops(axes):
@@ -137,9 +138,10 @@ def test_a_trace_shows_pulls_offers_and_regret(tmp_path, monkeypatch):
     run = attrs.evolve(trace("ilinucb-nogap", SMALL), log={"price": np.arange(60.0)})
     pulls, offers, totals, logged = plot(run).axes
     best, unpaid, paid, _ = (set(map(tuple, each.get_offsets())) for each in pulls.collections)
-    assert unpaid | paid == set(enumerate(run.arm, start=1))
+    ranks = [np.count_nonzero(run.means >= run.means[arm]) for arm in run.arm]
+    assert unpaid | paid == set(enumerate(ranks, start=1))
     assert len(paid) == np.count_nonzero(run.payment) > 0
-    assert {arm for _, arm in best} == {run.means.argmax()}
+    assert {rank for _, rank in best} == {1}
     assert offers.lines[0].get_ydata() == pytest.approx(run.offered_amount)
     assert totals.lines[0].get_xydata()[-1] == pytest.approx([60, run.regret.sum()])
     assert (logged.get_ylabel(), logged.lines[0].get_ydata()[-1]) == ("price", 59)

@@ -51,6 +51,7 @@ _FAMILIES = (
     "DejaVu Sans", "Noto Sans CJK JP", "Noto Sans CJK SC", "Droid Sans Fallback",
     "Arial Unicode MS", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI",
 )  # fmt: skip
+_MISSING_GLYPH = "Glyph .* missing from font"
 _UNDATED: dict[str, dict[str, None]] = {
     "png": {"Software": None},
     "svg": {"Date": None, "Creator": None},
@@ -68,7 +69,7 @@ def house_style(points: float = SCREEN) -> Iterator[None]:
     log.setLevel(logging.ERROR)  # a fallback font often has no bold
     try:
         with matplotlib.style.context(style), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            warnings.filterwarnings("ignore", _MISSING_GLYPH)
             yield
     finally:
         log.setLevel(level)
@@ -87,6 +88,8 @@ class Sheet(Figure):
         dpi = 300 if self._points <= PRINT else 150
         options = {"dpi": dpi, "metadata": _UNDATED.get(kind)} | options
         with house_style(self._points):
+            if kind != "svg":  # which leaves the glyphs to its reader
+                warnings.filterwarnings("default", _MISSING_GLYPH)
             super().savefig(fname, **options)
 
     def to_bytes(self, kind: str) -> bytes:

@@ -72,7 +72,7 @@ def against(
             aside = 0.6 * (i + 0.5) / len(shown) - 0.3
             x = values if numeric else np.arange(len(values)) + aside
             axes.vlines(x, low, high, color=mark["color"], linewidth=1)
-            axes.plot(x, y, clip_on=False, **mark | {"linestyle": ""})
+            axes.plot(x, y, clip_on=False, **mark)[0].set_linestyle("")
     axes.set(xlabel=_short(key), ylabel=total)
 
 

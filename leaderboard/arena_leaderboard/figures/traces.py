@@ -1,6 +1,7 @@
 """One run over time: what was pulled, offered and lost, and what the policy logged."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,13 +32,7 @@ def trace_figure(trace: Trace, look: Look) -> Sheet:
     pulls, offers, totals, *rest = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     blue, orange, green, red = [INK, "#777777", "#bbbbbb", INK] if look.grey else COLOURS[:4]
 
-    paid = trace.payment > 0
-    _arms(pulls, starts, trace.best_arm, np.ones_like(paid), "best", "o", green, 30, alpha=0.3)
-    _arms(pulls, starts, trace.arm, ~paid, "pulled unpaid", ".", blue, 10)
-    _arms(pulls, starts, trace.arm, paid, "pulled for pay", "+", orange, 14)
-    _arms(pulls, starts, trace.offered_arm, trace.refused, "offer refused", "x", red, 8)
-    pulls.set(ylabel="arm", ylim=(-1, trace.offers.shape[1]))
-    pulls.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    _pulls(pulls, trace, starts, [green, blue, orange, red])
 
     ends = np.append(starts[1:], rounds)
     amounts = {
@@ -69,26 +64,30 @@ def trace_figure(trace: Trace, look: Look) -> Sheet:
     return figure
 
 
-def _arms(
-    axes: Axes,
-    starts: Ints,
-    arms: Ints,
-    when: Mask,
-    label: str,
-    marker: str,
-    colour: str,
-    size: float,
-    alpha: float = 1,
-) -> None:
+def _pulls(axes: Axes, trace: Trace, starts: Ints, colours: Sequence[str]) -> None:
     """A mark for each arm in each stretch in which it occurs."""
-    (rounds,) = np.nonzero(when & (arms >= 0))
-    count = int(arms.max()) + 2
-    cells = np.unique((np.searchsorted(starts, rounds, side="right") - 1) * count + arms[rounds])
-    style: dict[str, Any] = {"linewidths": 0.7 if marker in "+x" else 0, "alpha": alpha}
-    x, y = starts[cells // count] + 1, cells % count
-    axes.scatter(
-        x, y, size, colour, marker=marker, label=label, clip_on=False, rasterized=True, **style
-    )
+    count, paid = trace.offers.shape[1], trace.payment > 0
+    if trace.means.ndim == 1 and trace.user_means is None:
+        height = 1 + np.argsort(np.argsort(-trace.means, kind="stable"))
+        set_scale(axes, "y", LogScale(1, count), count)
+        axes.set(ylabel="arm's rank by true mean", ylim=(1.1 * count, 0.8))
+    else:  # no one order of the arms holds throughout
+        height = np.arange(count)
+        axes.set(ylabel="arm", ylim=(-0.5 - 0.03 * count, 1.03 * count - 0.5))
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    kinds: list[tuple[str, Ints, Mask, dict[str, Any]]] = [
+        ("best", trace.best_arm, np.ones_like(paid), {"s": 30, "alpha": 0.2, "lw": 0}),
+        ("pulled unpaid", trace.arm, ~paid, {"s": 4, "lw": 0}),
+        ("pulled for pay", trace.arm, paid, {"s": 14, "marker": "+", "lw": 0.7}),
+        ("offer refused", trace.offered_arm, trace.refused, {"s": 8, "marker": "x", "lw": 0.7}),
+    ]
+    for (label, arms, when, style), colour in zip(kinds, colours, strict=True):
+        (rounds,) = np.nonzero(when & (arms >= 0))
+        cells = np.unique(
+            (np.searchsorted(starts, rounds, side="right") - 1) * count + arms[rounds]
+        )
+        x, y = starts[cells // count] + 1, height[cells % count]
+        axes.scatter(x, y, color=colour, label=label, clip_on=False, rasterized=True, **style)
 
 
 def _means(values: Floats, starts: Ints) -> Floats:
