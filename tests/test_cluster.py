@@ -18,7 +18,8 @@ from helpers import (
     flat_pay_plugin,
     wait_until,
 )
-from incentive_arena import InputError, Results, compare
+from incentive_arena import ArenaWarning, InputError, Results, compare
+from incentive_arena.workers import backends, notices
 
 
 @pytest.fixture(scope="module")
@@ -84,12 +85,15 @@ def test_a_missing_or_different_plugin_is_a_clear_error(cluster, tmp_path):
     assert "local_rule is missing on the worker" in errors
 
 
-def test_a_crash_or_a_hang_fails_alone(cluster):
-    arguments = "--plugin", PLUGINS / "faulty.py", "--scenario", SMALL, "--seeds", 1, "--timeout", 2
-    document = compare_json(
-        "dies", "hangs", "no-compensation", *arguments, *cluster.option, expect=1
-    )
-    dies, hangs, sound = (entry["error"] for entry in document["results"])
+def test_a_crash_or_a_hang_fails_alone_and_a_stall_is_named(cluster, monkeypatch):
+    monkeypatch.setattr(notices, "_STALL_SECONDS", 0.5)
+    monkeypatch.setattr(backends, "_ASKING_SECONDS", 0.2)
+    options = {"scenarios": SMALL, "seeds": 1, "timeout": 3, "scheduler": cluster.option[1]}
+    with pytest.warns(ArenaWarning, match="hangs in .*, round 3, has made no progress"):
+        results = compare(
+            ["dies", "hangs", "no-compensation"], plugins=PLUGINS / "faulty.py", **options
+        )
+    dies, hangs, sound = (entry.error for entry in results.entries)
     assert dies.startswith("seed 0, round 3: its process died")
     assert hangs.startswith("seed 0, round 3: timed out")
     assert sound is None

@@ -47,7 +47,9 @@ def imported_names(file: Path) -> Iterator[str]:
 
 def _offer_to_new_processes(name: str, path: Path) -> None:
     """Let `import name` work in a plugin's own `multiprocessing.Pool`, which would else hang."""
-    if importlib.machinery.PathFinder.find_spec(name) is None:
+    # A worker finds its caller's folder. The caller writes anew, as the file may have moved.
+    has_folder = _forwarding_folder.cache_info().currsize
+    if has_folder or not importlib.machinery.PathFinder.find_spec(name):
         with contextlib.suppress(OSError):  # few plugins need it, so a full disk stops none
             Path(_forwarding_folder().name, f"{name}.py").write_text(
                 f"from {__name__} import Path, import_file\n"

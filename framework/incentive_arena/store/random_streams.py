@@ -43,7 +43,7 @@ def warn_of_changed_streams() -> None:
         warnings.warn(
             f"NumPy {np.__version__} draws other random numbers than the suites were frozen with "
             f"(Generator.{', '.join(changed)}), so a seed may be another world: results made here "
-            "neither match nor verify those made elsewhere; NumPy 2.2 to 2.4 draw the frozen ones",
+            "neither match nor verify those made elsewhere; NumPy 2.2 to 2.5 draw the frozen ones",
             ArenaWarning,
             stacklevel=3,
         )

@@ -23,7 +23,12 @@ def end_with(parent: int, scratch: Path) -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
     if sys.platform == "win32":
-        threading.Thread(target=lambda: (wait(), os._exit(1)), daemon=True).start()
+
+        def end() -> None:
+            wait()
+            os._exit(1)
+
+        threading.Thread(target=end, daemon=True).start()
         return
     os.setpgid(0, 0)
     # A process, since a thread would never run while a policy is stuck in compiled code.
