@@ -1,0 +1,1 @@
+"""Runs a mechanism for real, on an append-only log."""

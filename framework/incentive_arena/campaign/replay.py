@@ -1,0 +1,193 @@
+"""Takes a policy through a log, as the engine takes it through a run, in a batch of one."""
+
+import contextlib
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from incentive_arena.campaign.arms import Arms, unpacked
+from incentive_arena.campaign.log import Event, Log, decoded
+from incentive_arena.engine.nature import draw_ties
+from incentive_arena.engine.offers import Offers
+from incentive_arena.engine.players import Policies
+from incentive_arena.engine.views import stacked
+from incentive_arena.errors import RunError, explain
+from incentive_arena.protocol.players import CompensationPolicy
+from incentive_arena.protocol.rounds import Outcome, Round, Setting, tie_order
+from incentive_arena.toolkit.arrays import Floats, index_features, read_only
+from incentive_arena.toolkit.streams import Rng
+
+
+@attrs.frozen
+class Terms:
+    """What is fixed when a campaign is created."""
+
+    arms: int
+    noise: float
+    horizon: int
+    budget: float | None
+    price: float
+    seed: int
+    public: dict[str, Any]
+
+    def started(
+        self, policy: CompensationPolicy, features: Floats, changes: Sequence[str]
+    ) -> Policies:
+        public = {name: np.array([values]) for name, values in self.public.items()}
+        facts = self.horizon, self.noise, Rng.seeded("", ()), frozenset(changes), public
+        setting = Setting(features, *facts, self.price if policy.sees_price else None)
+        return Policies(policy, setting, [self.seed], [-1, -1])
+
+
+@attrs.frozen
+class Start:
+    """What a policy must know before its first round. To change it, the log is played again."""
+
+    mechanism: str
+    parameters: dict[str, Any]
+    pool: int
+    changes: list[str]
+
+    @classmethod
+    def of(cls, event: Event) -> "Start":
+        return cls(**decoded(event.details))
+
+
+def pool_features(rows: Sequence[Floats], pool: int) -> Floats:
+    """(1, pool, d), with zeros in the places that no arm has yet."""
+    if not rows:
+        return stacked([index_features(pool)])
+    features = np.zeros((1, pool, len(rows[0])))
+    features[0, : len(rows)] = rows
+    return features
+
+
+class Replay:
+    """A policy that has met the events up to `seq`. After any error it must be thrown away."""
+
+    def __init__(self, terms: Terms, start: Event, policy: CompensationPolicy) -> None:
+        self.terms, self.start, self.policy = terms, Start.of(start), policy
+        self.arms, self.seq, self._since = Arms(), 0, start.seq
+        self.differs_at: int | None = None
+        """The first ticket since the start for which the policy now makes another offer."""
+        self.in_turn = "delay" not in self.start.changes
+        """Whether each offer is answered before the next, so that cancelled ones go unseen."""
+        self._arrivals, self._t = "arrivals" in self.start.changes, 0
+        self._players: Policies | None = None
+        self._unanswered: tuple[bytes, float, str | None] | None = None
+        self._bits = b""
+
+        pool = self.start.pool
+        self._offers, self._arrived = Offers(1, pool), np.zeros((1, pool), bool)
+        # The first arms keep their order as the pool grows, so that old ties fall as they did.
+        self._ties = tie_order(np.arange(1, pool + 1)[None])
+        self._ties[:, : terms.arms] = draw_ties(terms.arms, [terms.seed])
+        read_only(self._ties)
+        self._roots = np.sqrt(np.arange(1, pool + 1))
+
+    def catch_up(self, log: Log) -> bool:
+        """Meet the rest of the log. False if only a new replay can."""
+        while events := log.after(self.seq):
+            offers = [event.ticket for event in events if event.kind == "offer"]
+            unseen = log.cancelled_among(offers[0], offers[-1]) if offers and self.in_turn else ()
+            with self._blaming():
+                for event in events:
+                    if event.ticket not in unseen and not self._meet(event):
+                        return False
+            self.seq = events[-1].seq
+        return True
+
+    def can_offer(self, available: bytes, budget: float, details: str | None) -> bool:
+        """A policy cannot take back a cancelled offer, but that serves again in the same round."""
+        return self._unanswered in (None, (available, budget, details))
+
+    def offer(self, available: bytes, budget: float, details: str | None) -> tuple[Floats, float]:
+        """What each place would be paid, and the checksum of that."""
+        with self._blaming():
+            self._ask(available, budget, details)
+        return self._offers.payments()[0] * self._available[0], self._checksum()
+
+    @contextlib.contextmanager
+    def _blaming(self) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            where = f"{self.start.mechanism} failed in round {self._t}"
+            raise RunError(f"{where}: {explain(error)}") from error
+
+    def _meet(self, event: Event) -> bool:
+        match event.kind:
+            case "offer":
+                if not self.can_offer(event.available, event.budget, event.details):
+                    return False
+                self._ask(event.available, event.budget, event.details)
+                if event.seq > self._since and self.differs_at is None:
+                    same = math.isclose(
+                        self._checksum(), event.checksum, rel_tol=1e-7, abs_tol=1e-9
+                    )
+                    self.differs_at = None if same else event.ticket
+            case "report":
+                self._tell(event)
+            case "add":
+                self.arms.add(event.arm, decoded(event.details).get("features"))
+            case "withdraw":
+                self.arms.withdrawn.add(self.arms.places[event.arm])
+            case "start":
+                return bool(event.seq <= self._since)
+        return True
+
+    def _ask(self, available: bytes, budget: float, details: str | None) -> None:
+        if self._unanswered:
+            return
+        if available != self._bits:
+            self._show(available)
+        if self._players is None:
+            first = self._features.copy() if self._arrivals else self._features
+            self._players = self.terms.started(self.policy, first, self.start.changes)
+        left = np.array([budget])
+        shown = Round(self._t, self._available.copy(), left.copy(), self._features, self._ties)
+        if details:
+            shown.person, shown.signal = _for_one_run(details, "person", "signal")
+        self._players.offer(shown, self._offers, self._available, left)
+        if self.in_turn:
+            self._unanswered = available, budget, details
+        else:
+            self._t += 1
+
+    def _show(self, available: bytes) -> None:
+        self._bits, self._available = available, unpacked(available, self.start.pool)[None]
+        self._weights = self._roots * self._available[0]
+        if self._players is None or (self._arrivals and (self._available > self._arrived).any()):
+            self._features = pool_features(self.arms.features, self.start.pool)
+            self._arrived |= self._available
+            if self._arrivals:
+                self._features[~self._arrived] = 0.0
+                read_only(self._features)
+
+    def _tell(self, report: Event) -> None:
+        assert self._players is not None
+        place, t = self.arms.places[report.arm], self._t if self.in_turn else report.ticket
+        outcome = Outcome(
+            np.array([place]), np.array([report.reward]), np.array([report.amount]), t
+        )
+        if self._arrivals:
+            outcome.features = self._features[:, place].copy()
+        if report.details:
+            (outcome.feedback,) = _for_one_run(report.details, "feedback")
+        self._players.observe(outcome)
+        self._t, self._unanswered = self._t + self.in_turn, None
+
+    def _checksum(self) -> float:
+        """A weighted sum, which bears rounding as a hash would not, and saves reading the menus."""
+        offers = self._offers
+        if offers.menu.size:
+            return float(offers.menu[0].dot(self._weights))
+        return float(offers.amount.item() * self._weights.item(offers.named.item()))
+
+
+def _for_one_run(details: str, *names: str) -> list[Any]:
+    values = decoded(details)
+    return [np.array([values[name]]) if name in values else None for name in names]
