@@ -24,6 +24,7 @@ LAYERS = [
     "workers",
     "results",
     "api",
+    "campaign",
     "cli",
 ]
 OUTER = ["mechanisms/arena_mechanisms", "plugins", "leaderboard/arena_leaderboard"]

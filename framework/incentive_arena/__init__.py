@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from incentive_arena.api.trace import Trace, trace, worlds
     from incentive_arena.api.tune import Tuned, tune
     from incentive_arena.api.verify import Verification, verify
+    from incentive_arena.campaign.campaign import Campaign, Ticket
     from incentive_arena.cli import options
     from incentive_arena.results.document import DETAILS, Format, Results
     from incentive_arena.results.records import (
@@ -60,6 +61,7 @@ _LAZY = {
     "api.trace": ["Trace", "trace", "worlds"],
     "api.tune": ["Tuned", "tune"],
     "api.verify": ["Verification", "verify"],
+    "campaign.campaign": ["Campaign", "Ticket"],
     "cli": ["options"],
     "results.statistics": ["MIN_SEEDS"],
     "results.sweeps": ["Sweep"],
@@ -87,6 +89,7 @@ __all__ = [
     "TRACKS",
     "ArenaWarning",
     "Assumptions",
+    "Campaign",
     "CheckFailed",
     "CompensationPolicy",
     "Conditions",
@@ -122,6 +125,7 @@ __all__ = [
     "Standing",
     "Suite",
     "Sweep",
+    "Ticket",
     "Trace",
     "Tuned",
     "Tuning",

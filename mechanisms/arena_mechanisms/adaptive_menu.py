@@ -74,7 +74,8 @@ class AdaptiveMenu(CompensationPolicy):
 
         # Trials teach the user too, and far faster than the system's widths show. So what they
         # have cost so far, and the time left to profit from more, set a ceiling on prices.
-        worth = self.appetite**2 * math.sqrt(self.horizon - round.t) * (round.t + 10) ** 0.25
+        left = max(self.horizon - round.t, 1)  # past the horizon, every round may be the last
+        worth = self.appetite**2 * math.sqrt(left) * (round.t + 10) ** 0.25
         self.level = np.minimum(self.level, worth / np.square(self.spent / unit + 2))
 
         menu = widths + means / (self.optimism * unit)[..., None]
