@@ -72,7 +72,7 @@ def test_a_file_in_which_nothing_ran_does_not_hide_the_worlds():
         (changed(board(), "scenarios", random_regret=(100.1,) * 8), "worlds of north"),
         (board(price=2.0), "price 1 and b at price 2; choose one with --price"),
         (board({"payer": (5.01, 15)}), "conflict: they differ in the regret of payer in north"),
-        (board(failing=["payer"]), r"status of payer in south \(ok against failed\)"),
+        (board(failing=["payer"]), r"status of payer in south \(ok against failed: seed 3"),
         (changed(board(), "mechanisms", parameters={}), "parameter label of payer"),
         (changed(board(), "mechanisms", track="no-gap"), "track of payer"),
         (changed(board(), "entries", regret_curve=board().entries[2].regret_curve), "regret_curve"),

@@ -8,11 +8,11 @@ from matplotlib.image import imread
 
 from arena_leaderboard.folder import require_replaceable, write_files
 from arena_leaderboard.paper import claims, experiments
-from arena_leaderboard.paper.evidence import Criterion, Estimate, means, overtaking
+from arena_leaderboard.paper.evidence import Criterion, Estimate, overtaking
 from arena_leaderboard.paper.experiments import Runs, Size
 from arena_leaderboard.paper.reproduce import Reproduction, files, reproduce
 from helpers import arena
-from incentive_arena import InputError, Results, trace
+from incentive_arena import InputError, Results, resampled_means, trace
 
 SIZE = Size(seeds=8, horizon=40, long_seeds=9, long_horizon=200)
 FIGURES = ["figure-1a", "figure-1b", "figure-1c", "figure-2", "overtaking"]
@@ -159,9 +159,11 @@ def test_a_verdict_needs_the_whole_interval(low, high, verdict):
 
 def test_intervals_have_the_textbook_width_and_keep_seeds_paired():
     totals = np.random.default_rng(1).normal(10, 2, size=400)
-    found = Estimate.of(means(totals))
+    found = Estimate.of(resampled_means(totals))
     assert found.high - found.low == pytest.approx(2 * 1.96 * totals.std() / 20, rel=0.08)
-    assert attrs.astuple(Estimate.of(means(3 * totals) / means(totals))) == pytest.approx([3] * 3)
+    assert attrs.astuple(
+        Estimate.of(resampled_means(3 * totals) / resampled_means(totals))
+    ) == pytest.approx([3] * 3)
 
 
 @pytest.mark.parametrize(

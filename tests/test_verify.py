@@ -1,10 +1,13 @@
 import json
 import os
+import subprocess
+import sys
 
 import attrs
 import pytest
 
-from helpers import PLUGINS, SMALL, arena, flat_pay_plugin
+from arena_leaderboard import merge
+from helpers import PLUGINS, ROOT, SMALL, arena, flat_pay_plugin
 from incentive_arena import InputError, Results, compare, verify
 
 
@@ -28,11 +31,70 @@ def test_honest_results_verify_whole_or_by_sample_without_the_store(honest, tmp_
     assert not list(own_store.iterdir())
 
 
+def blas_kernels(environment):
+    code = "import numpy, threadpoolctl as t; print(t.threadpool_info()[0].get('architecture'))"
+    return subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).strip()
+
+
 def test_honest_results_verify_under_another_blas_kernel(tmp_path):
-    arena(
-        "compare", "--suite", "quick", "--seeds", 3, "--horizon", 300, "--out", tmp_path / "r.json"
+    other = os.environ | {"OPENBLAS_CORETYPE": "Nehalem"}
+    if (own := blas_kernels(os.environ)) == blas_kernels(other):
+        pytest.skip(f"this BLAS cannot be made to change its kernel from {own}")
+    compare(suite="quick", seeds=3, horizon=300).save(tmp_path / "r.json")
+    arena("verify", tmp_path / "r.json", env=other)
+
+
+def test_released_results_verify_and_merge_after_gaining_parameters_and_totals(tmp_path):
+    path = ROOT / "tests" / "released" / "standard.json"
+    found = verify(path, sample=4, jobs=1)
+    assert (found.differences, len(found.rerun)) == ((), 4)
+    assert "another release computed its intervals and ties" in found.remarks[-1]
+
+    old = Results.load(path)
+    new = compare("no-compensation", suite="standard", seeds=8, horizon=600, jobs=1)
+    grown = attrs.evolve(
+        new,
+        scenarios=tuple(
+            attrs.evolve(s, parameters=s.parameters | {"wind": 2}) for s in new.scenarios
+        ),
+        entries=tuple(attrs.evolve(e, own_totals={"gusts": (1.0,) * 8}) for e in new.entries),
     )
-    arena("verify", tmp_path / "r.json", env=os.environ | {"OPENBLAS_CORETYPE": "Nehalem"})
+    merged = merge({"old": old, "new": grown})
+    assert [s.score for s in merged.ranking] == pytest.approx([s.score for s in old.ranking])
+    assert merged.scenarios[0].parameters["wind"] == 2
+    assert sum(bool(entry.own_totals) for entry in merged.entries) == 10
+
+    first, *others = grown.scenarios
+    windy = attrs.evolve(grown, scenarios=(attrs.evolve(first, spec="paper:wind=2"), *others))
+    with pytest.raises(InputError, match=r"parameter wind of paper \(missing against 2"):
+        merge({"old": old, "new": windy})
+
+
+@pytest.mark.parametrize("name", ["quick", "standard ", "\u200bstandard", "standard:seeds=8"])
+def test_a_suite_with_a_scenario_dropped_passes_under_no_registered_name(honest, tmp_path, name):
+    forged = Results(
+        attrs.evolve(honest.setup, suite=name),
+        honest.mechanisms,
+        honest.scenarios[1:],
+        tuple(entry for entry in honest.entries if entry.scenario != honest.scenarios[0].name),
+    )
+    (difference,) = verify(saved(tmp_path, forged), sample=1, jobs=1).differences
+    assert difference.startswith("the scenarios are not those of the suite")
+    with pytest.raises(InputError, match=difference):
+        merge({"forged": forged})
+
+
+def test_a_forged_regret_is_found_where_rewards_are_tiny(tmp_path):
+    (tmp_path / "arms.csv").write_text("v1,x1,mean\n1,1,1e-8\n2,2,2e-8\n3,3,3e-8\n")
+    scenario = f"arms:file={tmp_path / 'arms.csv'},noise=1e-8,horizon=10"
+    honest = compare("no-compensation", scenarios=scenario, seeds=8, jobs=1)
+    assert not verify(saved(tmp_path, honest), jobs=1).differences
+    (entry,) = honest.entries
+    lowered = attrs.evolve(entry, regret=tuple(regret / 100 for regret in entry.regret))
+    forged = attrs.evolve(honest, entries=(lowered,))
+    assert verify(saved(tmp_path, forged), jobs=1).differences[0].startswith("the regret of")
+    with pytest.raises(InputError, match="conflict: they differ in the regret"):
+        merge({"a": honest, "b": forged})
 
 
 def test_a_forged_total_is_found_even_with_the_ranking_made_to_match(honest, tmp_path):
@@ -42,7 +104,7 @@ def test_a_forged_total_is_found_even_with_the_ranking_made_to_match(honest, tmp
     )
     forged = attrs.evolve(honest, entries=(lowered, *others))
     report = arena("verify", saved(tmp_path, forged), expect=1).stdout
-    assert report.startswith("ilinucb-infogap in paper:horizon=1000: regret[3] is ")
+    assert report.startswith("the regret of ilinucb-infogap in paper:horizon=1000 for seed 3 is ")
 
 
 @pytest.mark.parametrize(
@@ -51,12 +113,42 @@ def test_a_forged_total_is_found_even_with_the_ranking_made_to_match(honest, tmp
         (lambda d: d["ranking"][0].update(score=1e-3), "score is 0.001 in the file"),
         (lambda d: d["ranking"][1].update(rank=1), "rank is 1 in the file, but 2 here"),
         (lambda d: d["ranking"].pop(), "does not list exactly"),
-        (lambda d: d["mechanisms"][0]["parameters"].update(width=0.5), "parameters.width is 0.5"),
+        (
+            lambda d: d["mechanisms"][0]["parameters"].update(width=0.5),
+            "width of ilinucb-infogap is 0.5",
+        ),
+        (lambda d: d["mechanisms"][0].update(parameters={}), "of ilinucb-infogap is missing"),
+        (
+            lambda d: d["scenarios"][0]["parameters"].pop("noise"),
+            "noise of paper:horizon=1000 is missing",
+        ),
+        (
+            lambda d: d["mechanisms"][0].update(
+                parameters={}, origin=d["mechanisms"][0]["origin"] | {"sources": {}}
+            ),
+            "of ilinucb-infogap is missing",
+        ),
+        (
+            lambda d: d["results"][0].update(own_totals={"fair": [1] * 8}),
+            "has the total fair in the file",
+        ),
+        (
+            lambda d: d["results"][0].update(status="not-applicable", error="x"),
+            "is not-applicable: x in the file",
+        ),
+        (
+            lambda d: (d.update(ranking_method=1), d["ranking"][0].update(rank=3)),
+            "above a mechanism with a better",
+        ),
+        (
+            lambda d: (d.update(ranking_method=1), d["ranking"][0].update(high=1e-3)),
+            "does not hold its score",
+        ),
         (lambda d: d["mechanisms"][0].update(spec="no-compensation"), "made it as no-compensation"),
         (lambda d: d["mechanisms"][0].update(spec=None), "defined in a script"),
         (
             lambda d: d["scenarios"][0]["random_regret"].__setitem__(0, 99.0),
-            "random_regret[0] is 99.0",
+            "random_regret for seed 0 is 99 in the file",
         ),
         (lambda d: d["mechanisms"][0]["origin"].update(distribution="mine"), "not from mine"),
         (lambda d: d["setup"].update(suite="standard"), "not those of the suite standard"),
@@ -94,7 +186,23 @@ def test_picked_seeds_and_invented_failures_are_found(honest, tmp_path):
         honest, entries=(attrs.evolve(first, status="failed", error="x"), *others)
     )
     (difference,) = verify(saved(tmp_path, forged)).differences
-    assert difference.endswith("failed in the file (x), but runs here")
+    assert difference.endswith("is failed: x in the file, but ok here")
+
+
+def test_a_mechanism_that_saw_one_price_verifies_when_rescored_at_another(tmp_path):
+    source = flat_pay_plugin(pay="self.pay").replace(
+        "    def offer",
+        "    sees_price = True\n\n"
+        "    def start(self, setting):\n"
+        "        self.pay = 1 / setting.price\n\n"
+        "    def offer",
+    )
+    (tmp_path / "rule.py").write_text(source)
+    options = {"plugins": tmp_path / "rule.py", "jobs": 1}
+    rescored = compare("flat", scenarios=SMALL, seeds=1, price=4, **options).at_price(2)
+    assert rescored.ranking[0].compensation == 60 / 4
+    assert "flat played for price 4, and is only rescored" in repr(rescored)
+    assert not verify(saved(tmp_path, rescored), **options).differences
 
 
 def test_a_real_failure_verifies(tmp_path):

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from incentive_arena.api.verify import Verification, verify
     from incentive_arena.campaign.campaign import Campaign, Ticket
     from incentive_arena.cli import options
+    from incentive_arena.results.comparing import Difference, differences, suite_differences
     from incentive_arena.results.document import DETAILS, Format, Results
     from incentive_arena.results.records import (
         TRACKS,
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
         Setup,
         Standing,
     )
+    from incentive_arena.results.resampling import estimate, resampled_means
     from incentive_arena.results.statistics import MIN_SEEDS
     from incentive_arena.results.sweeps import Sweep
 
@@ -65,6 +67,8 @@ _LAZY = {
     "cli": ["options"],
     "results.statistics": ["MIN_SEEDS"],
     "results.sweeps": ["Sweep"],
+    "results.comparing": ["Difference", "differences", "suite_differences"],
+    "results.resampling": ["estimate", "resampled_means"],
     "results.document": ["DETAILS", "Format", "Results"],
     "results.records": [
         "TRACKS",
@@ -94,6 +98,7 @@ __all__ = [
     "CompensationPolicy",
     "Conditions",
     "Curve",
+    "Difference",
     "Dynamics",
     "Entry",
     "FeatureMap",
@@ -137,6 +142,8 @@ __all__ = [
     "canonical_spec",
     "check",
     "compare",
+    "differences",
+    "estimate",
     "hookimpl",
     "index_features",
     "largest_norm",
@@ -145,8 +152,10 @@ __all__ = [
     "parameter",
     "pick",
     "require_memory",
+    "resampled_means",
     "save_rows",
     "spreadsheet_text",
+    "suite_differences",
     "sweep",
     "trace",
     "tune",

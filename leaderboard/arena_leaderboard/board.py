@@ -202,6 +202,9 @@ def _notes(results: Results, show: Collection[str]) -> Iterator[str]:
         yield f"Tuning: the trials spent on choosing a row's parameters. {budgets}."
     else:
         yield "Tuning: none is recorded for any row."
+    for m in results.mechanisms:
+        if m.shown_price not in (None, results.setup.price):
+            yield f"{visible(m.name)} played for price {m.shown_price:g}, and is only rescored."
     if results.not_applicable:
         yield "Not applicable (n/a) is no failure, but only a row that plays everywhere is ranked."
     yield from (note for detail, note in DETAIL_NOTES.items() if detail in show)

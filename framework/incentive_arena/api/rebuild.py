@@ -1,7 +1,7 @@
 """Makes a results file's mechanisms and scenarios again, from what is registered here."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,12 @@ import attrs
 
 from incentive_arena.errors import InputError
 from incentive_arena.files import file_digest
+from incentive_arena.plan import Match
 from incentive_arena.protocol.parameters import parameter_fields, summary
 from incentive_arena.registry.kinds import Kind
 from incentive_arena.registry.registry import Named, Registry
 from incentive_arena.registry.specs import changed, format_spec, parse_spec, without_folders
+from incentive_arena.results.document import Results
 from incentive_arena.results.records import MechanismInfo, ScenarioInfo
 from incentive_arena.store.fingerprint import data_files
 
@@ -97,6 +99,12 @@ class Rebuilder:
             if path.is_file() and file_digest(path) == digest:
                 return path.absolute()
         raise InputError(f"no file here has the content of {nearby.name}; name it with --data")
+
+
+def as_played(matches: Iterable[Match], results: Results) -> list[Match]:
+    """Each with the price that its mechanism was shown, which may not be the one that scores it."""
+    shown = {m.name: m.shown_price for m in results.mechanisms if m.shown_price is not None}
+    return [attrs.evolve(match, price=shown.get(match.names[0], match.price)) for match in matches]
 
 
 def _bare(spec: str) -> str:

@@ -39,6 +39,11 @@ def check(**arguments: Any) -> None:
 @click.command(short_help="Rerun a results file and report what differs.")
 @click.argument("path", metavar="RESULTS.json", type=options.FILE)
 @click.option("--sample", type=int, metavar="N", help="Rerun only N entries, chosen at random.")
+@click.option(
+    "--fresh",
+    is_flag=True,
+    help="Also play new seeds and worlds, and fail scores far too good for them.",
+)
 @click.option("--data", type=options.FILE, multiple=True, help="A data file it needs. Repeatable.")
 @options.workers
 def verify(**arguments: Any) -> None:

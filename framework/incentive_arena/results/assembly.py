@@ -22,12 +22,11 @@ from incentive_arena.results.records import (
     Setup,
     Track,
 )
-from incentive_arena.results.statistics import mean_intervals
+from incentive_arena.results.statistics import LEAST_BASELINE, mean_intervals
 from incentive_arena.store.fingerprint import Fingerprint
 from incentive_arena.toolkit.arrays import Floats
 from incentive_arena.workers.runner import MatchResult
 
-_LEAST_BASELINE = 1e-9
 _FLAT = "on every seed all arms have the same mean, so there is no regret to score against"
 
 
@@ -48,11 +47,15 @@ def assemble(setup: Setup, played: Mapping[Match, MatchResult], registry: Regist
         for match, result in played.items()
         if result.runs
     }
+    prices = {match.mechanism: match.price for match in played}
     mechanisms = (
         MechanismInfo(
-            track=_track(each), tuning=each.named.tuning, **described(each.named, each.fingerprint)
+            track=_track(each),
+            tuning=each.named.tuning,
+            shown_price=price if each.named.instance.sees_price else None,
+            **described(each.named, each.fingerprint),
         )
-        for each in dict.fromkeys(match.mechanism for match in played)
+        for each, price in prices.items()
     )
     scenarios = (
         ScenarioInfo(
@@ -64,7 +67,7 @@ def assemble(setup: Setup, played: Mapping[Match, MatchResult], registry: Regist
         )
         for scenario in dict.fromkeys(match.scenario for match in played)
     )
-    flat = {scenario for scenario, baseline in baselines.items() if max(baseline) < _LEAST_BASELINE}
+    flat = {scenario for scenario, baseline in baselines.items() if max(baseline) < LEAST_BASELINE}
     entries = (
         _entry(m, MatchResult(error=_FLAT) if m.scenario in flat and result.runs else result)
         for m, result in played.items()

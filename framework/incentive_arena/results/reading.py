@@ -109,6 +109,7 @@ def _require_consistent(file: ResultsFile) -> None:
         and 0 <= setup.floor <= 1,
         "a number in setup is out of range",
     )
+    _require(_sane(m.shown_price or 0 for m in file.mechanisms), "a shown_price is out of range")
     for scenario in file.scenarios:
         marks = list(scenario.checkpoints)
         rising = bool(marks) and marks == sorted(set(marks)) and marks[0] > 0 and _sane(marks)

@@ -55,6 +55,8 @@ class MechanismInfo:
     origin: Origin
     tuning: Tuning | None = None
     """None if no tuning is recorded."""
+    shown_price: float | None = None
+    """For a mechanism that sees the price, the one it played for. Rescoring does not change it."""
 
 
 @attrs.frozen

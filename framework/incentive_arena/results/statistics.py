@@ -7,8 +7,8 @@ reasons for each method, and its measured error rates.
 
 import numpy as np
 
+from incentive_arena.results.resampling import RESAMPLES, estimate, resampled_means, swapped_sums
 from incentive_arena.toolkit.arrays import Floats, Mask
-from incentive_arena.toolkit.streams import generator
 
 METHOD = 2
 """Raised whenever intervals or ties would come out differently. Results files record it."""
@@ -16,13 +16,14 @@ MIN_SEEDS = 8
 """Fewer give no interval and no test."""
 LEAST_RATIO = 1e-6
 """A scenario's ratio counts as at least this, or one zero cost would make the whole score zero."""
-_RESAMPLES = 2000
+LEAST_BASELINE = 1e-9
+"""With less regret than this at stake on every seed, a scenario's arms are all alike."""
 _LEVEL = 0.05
 
 
 def ratios(cost: Floats, baseline: Floats) -> Floats:
     """(scenarios,): mean cost over mean baseline."""
-    return _ratio(cost.mean(axis=-1), baseline.mean(axis=-1))
+    return quotient(cost.mean(axis=-1), baseline.mean(axis=-1))
 
 
 def combined(ratios: Floats, floor: float = 0.0) -> Floats:
@@ -36,51 +37,43 @@ def score(cost: Floats, baseline: Floats, floor: float = 0.0) -> float:
 
 
 def interval(cost: Floats, baseline: Floats, floor: float = 0.0) -> tuple[float, float] | None:
+    """The score's 95% interval."""
     if cost.shape[1] < MIN_SEEDS:
         return None
-    low, high = np.quantile(combined(_draws(cost, baseline), floor), [_LEVEL / 2, 1 - _LEVEL / 2])
-    centre = score(cost, baseline, floor)
-    return min(float(low), centre), max(float(high), centre)
+    _, low, high = estimate(combined(_resampled_ratios(cost, baseline), floor)).tolist()
+    return low, high
 
 
 def ratio_intervals(cost: Floats, baseline: Floats) -> list[tuple[float, float]] | None:
-    if cost.shape[1] < MIN_SEEDS:
-        return None
-    low, high = np.quantile(_draws(cost, baseline), [_LEVEL / 2, 1 - _LEVEL / 2], axis=1).tolist()
-    return list(zip(low, high, strict=True))
+    """Each scenario's 95% interval."""
+    return None if cost.shape[1] < MIN_SEEDS else _ends(_resampled_ratios(cost, baseline))
 
 
 def mean_intervals(totals: Floats) -> list[tuple[float, float]] | None:
-    """The interval of each row's mean, from (rows, seeds)."""
-    return ratio_intervals(totals, np.ones_like(totals))
-
-
-def _draws(cost: Floats, baseline: Floats) -> Floats:
-    weights = -np.log1p(-generator("bootstrap", 0).random((cost.shape[1] + 1, _RESAMPLES)))
-    worst = cost.argmax(axis=1, keepdims=True)
-    top, bottom = (np.hstack([x, np.take_along_axis(x, worst, 1)]) for x in (cost, baseline))
-    return _ratio(top @ weights, bottom @ weights)
+    """The 95% interval of each row's mean, from (rows, seeds)."""
+    return None if totals.shape[1] < MIN_SEEDS else _ends(resampled_means(totals))
 
 
 def distinguishable(costs: Floats, baseline: Floats, floor: float = 0.0) -> Mask:
-    """(mechanisms, mechanisms): whose scores differ. `costs` is (mechanisms, scenarios, seeds)."""
-    mechanisms, _, seeds = costs.shape
-    swapped = generator("flips", 0).random((seeds, _RESAMPLES)) < 0.5
-    swapped[:, 0] = False
-    shares = _ratio(costs, baseline.sum(axis=1, keepdims=True))
-    given, kept = shares @ swapped, shares @ ~swapped
-    first, second = np.triu_indices(mechanisms, 1)
-    gaps = np.zeros((len(first), _RESAMPLES))
+    """(mechanisms, mechanisms): whose scores differ. `costs` is (mechanisms, scenarios, seeds).
+
+    Two mechanisms swap their runs on a random half of the seeds, and both are scored again.
+    Westfall and Young's step-down rule holds the chance of any false difference at 5%.
+    """
+    shares = quotient(costs, baseline.sum(axis=1, keepdims=True))
+    given, whole = swapped_sums(shares), shares.sum(axis=2, keepdims=True)
+    first, second = np.triu_indices(len(costs), 1)
+    gaps = np.zeros((len(first), RESAMPLES))
     for pair, (a, b) in enumerate(zip(first, second, strict=True)):
-        gaps[pair] = np.log(
-            combined(kept[a] + given[b], floor) / combined(kept[b] + given[a], floor)
-        )
+        moved = given[b] - given[a]
+        gaps[pair] = np.log(combined(whole[a] + moved, floor) / combined(whole[b] - moved, floor))
     gaps = np.abs(gaps)
     gaps[gaps < 1e-9] = 0  # rounding is no evidence
-    gaps = _ratio(gaps, np.sqrt(np.mean(gaps**2, axis=1, keepdims=True)))
+    # Each pair on its own scale, or the noisiest would hide the others.
+    gaps = quotient(gaps, np.sqrt(np.mean(gaps**2, axis=1, keepdims=True)))
     order = np.argsort(gaps[:, 0], kind="stable")
     chances = (np.maximum.accumulate(gaps[order]) >= gaps[order, :1] - 1e-9).mean(axis=1)
-    different = np.zeros((mechanisms, mechanisms), dtype=bool)
+    different = np.zeros((len(costs), len(costs)), dtype=bool)
     different[first[order], second[order]] = np.maximum.accumulate(chances[::-1])[::-1] <= _LEVEL
     return different | different.T
 
@@ -93,6 +86,16 @@ def growth(checkpoints: Floats, curve: Floats) -> float | None:
     return float(np.log(curve[-1] / curve[start]) / np.log(checkpoints[-1] / checkpoints[start]))
 
 
-def _ratio(top: Floats, bottom: Floats) -> Floats:
+def quotient(top: Floats, bottom: Floats) -> Floats:
+    """Zero where `bottom` is."""
     ratio: Floats = np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)
     return ratio
+
+
+def _resampled_ratios(cost: Floats, baseline: Floats) -> Floats:
+    worst = cost.argmax(axis=1, keepdims=True)
+    return quotient(resampled_means(cost, worst), resampled_means(baseline, worst))
+
+
+def _ends(resampled: Floats) -> list[tuple[float, float]]:
+    return [(low, high) for _, low, high in estimate(resampled).tolist()]

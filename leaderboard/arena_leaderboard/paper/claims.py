@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import attrs
 import numpy as np
 
-from arena_leaderboard.paper.evidence import Criterion, Estimate, Verdict, means
+from arena_leaderboard.paper.evidence import Criterion, Estimate, Verdict
 from arena_leaderboard.paper.experiments import (
     FEATURES,
     INDICES,
@@ -19,7 +19,7 @@ from arena_leaderboard.paper.experiments import (
     with_dim,
 )
 from arena_leaderboard.paper.runs import NO_COMPENSATION
-from incentive_arena import Assumptions, Floats, worlds
+from incentive_arena import Assumptions, Floats, resampled_means, worlds
 
 _LINEAR, _SUBLINEAR = Criterion(least=0.9), Criterion(most=0.9)
 _MORE, _LESS, _MUCH_MORE = Criterion(least=1), Criterion(most=1), Criterion(least=1.5)
@@ -56,7 +56,7 @@ def findings(runs: Runs) -> tuple[ClaimResult, ...]:
 
 
 def _mean(runs: Runs, total: str, experiment: str, mechanism: str, at: str = FEATURES) -> Floats:
-    return means(getattr(runs.entry(experiment, mechanism, at), total))
+    return resampled_means(getattr(runs.entry(experiment, mechanism, at), total))
 
 
 def _recipe(runs: Runs) -> Iterator[_Claim]:
@@ -65,7 +65,7 @@ def _recipe(runs: Runs) -> Iterator[_Claim]:
         found = Assumptions(world)
         short.append(not found.exceeds_one(found.longest("user")))
         shrinking.append(found.projection.holds and not found.exceeds_one(found.projection.norm))
-    cases = {"arms in the pool": means(short), "every vector": means(shrinking)}
+    cases = {"arms in the pool": resampled_means(short), "every vector": resampled_means(shrinking)}
     yield "Setup: P makes no features longer", "share of worlds", _ALWAYS, cases
 
 

@@ -1,4 +1,4 @@
-"""Estimates with bootstrap intervals, and the verdict that an interval allows."""
+"""Estimates with their intervals, and the verdict that an interval allows."""
 
 import math
 from collections.abc import Sequence
@@ -7,20 +7,9 @@ from typing import Literal
 import attrs
 import numpy as np
 
-from incentive_arena import Floats
+from incentive_arena import Floats, estimate
 
 Verdict = Literal["holds", "fails", "undecided"]
-_RESAMPLES = 2000
-
-
-def means(totals: Sequence[float]) -> Floats:
-    """The mean over seeds, followed by the mean in each resample of the seeds.
-
-    Every call resamples alike, so arithmetic on these arrays keeps the runs paired by seed.
-    """
-    values = np.asarray(totals, dtype=np.float64)
-    picks = np.random.default_rng(0).integers(len(values), size=(_RESAMPLES, len(values)))
-    return np.append(values.mean(), values[picks].mean(axis=1))
 
 
 @attrs.frozen
@@ -33,9 +22,8 @@ class Estimate:
 
     @classmethod
     def of(cls, resampled: Floats) -> "Estimate":
-        """From any arithmetic on `means`."""
-        low, high = np.quantile(resampled[1:], [0.025, 0.975], method="nearest")
-        return cls(float(resampled[0]), float(low), float(high))
+        """From any arithmetic on `resampled_means`."""
+        return cls(*estimate(resampled).tolist())
 
 
 @attrs.frozen
