@@ -86,4 +86,4 @@ def _curves(results: Results, total: str, shown: Marks, look: Look) -> Sheet:
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, ArenaWarning, stacklevel=5)
+    warnings.warn(message, ArenaWarning, stacklevel=4)

@@ -17,7 +17,7 @@ def set_scale(axes: Axes, side: str, log: LogScale | None, most: float, least: f
         axes.set(**{f"{side}scale": "log"})
         set_ticks(axis, log.ticks)
     else:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(FuncFormatter(lambda value, _: tick_label(value)))
         axis.grid(True)
     limits = (log.low, log.high) if log else (least, most if most > least else least + 1)
