@@ -37,16 +37,17 @@ class Stretch:
 
 def accounts(moves: Moves, arm: Ints, record: Floats) -> Stretch:
     """`record` is what `kernels.settle` wrote in each round."""
-    reward, payment, shortfall, declined = record.transpose(1, 0, 2)
+    reward, payment, shortfall, declined, mean = record.transpose(1, 0, 2)
     values, tolls = net_values(moves)
     best, average = _best_and_average(values, moves.available)
+    toll = 0.0 if tolls is None else np.take_along_axis(tolls, arm[..., None], axis=2)[..., 0]
     return Stretch(
         arm=arm,
-        mean=_of_arm(moves.means, arm),
+        mean=mean,
         reward=reward,
         payment=payment,
-        compensation=payment if tolls is None else np.maximum(payment - _of_arm(tolls, arm), 0.0),
-        regret=best - _of_arm(values, arm),
+        compensation=np.maximum(payment - toll, 0.0),
+        regret=best - (mean - toll),
         random_regret=best - average,
         overpayment=np.maximum(payment - shortfall, 0.0),
         refused=declined > LEAST_PAYMENT,
@@ -76,7 +77,3 @@ def _best_and_average(values: Floats, available: Mask) -> tuple[Floats, Floats]:
     values, available = np.ascontiguousarray(values), np.ascontiguousarray(available)
     kernels.best_and_average(values, available, best.reshape(-1), average.reshape(-1))
     return np.broadcast_to(best, (rounds, runs)), np.broadcast_to(average, (rounds, runs))
-
-
-def _of_arm(values: Floats, arm: Ints) -> Floats:
-    return np.take_along_axis(values, arm[..., None], axis=2)[..., 0]

@@ -111,7 +111,7 @@ class _Game:
         nature, policy, user, offers = self.nature, self.policy, self.user, self.offers
         moves, budget, ties, view = nature.moves, self.budget, self.ties, self.view
         arms = np.empty(moves.noise.shape, np.int64)
-        record, scratch = np.empty((len(arms), 4, nature.shape[0])), np.empty(nature.shape[1])
+        record, scratch = np.empty((len(arms), 5, nature.shape[0])), np.empty(nature.shape[1])
         clicks, own_choice = self.scenario.rewards == "clicks", user.choose_for_themselves
 
         for i, t in enumerate(moves.rounds):

@@ -162,7 +162,7 @@ def settle(
 ) -> int:
     """Let the user choose, unless `arm` is `chosen` already; then pay, and draw the reward.
 
-    The rows of `record` get the reward, the payment, the arm's shortfall, and any amount refused.
+    The rows of `record` get the reward, the payment, the arm's shortfall, any refusal and the mean.
     Returns the first run whose estimates are not finite or whose arm is not on offer, or -1.
     """
     for run in range(len(arm)):
@@ -184,5 +184,5 @@ def settle(
         budget[run] -= payment
         record[0, run] = (1.0 if noise[run] < mean else 0.0) if clicks else mean + noise[run]
         record[1, run], record[2, run] = payment, top - own[a]
-        record[3, run] = 0.0 if taken else amount[run]
+        record[3, run], record[4, run] = 0.0 if taken else amount[run], mean
     return -1

@@ -40,6 +40,24 @@ def _add_product(out: Floats, scale: float, vector: Floats, matrix: Floats) -> N
 
 
 @kernel
+def _add_products(out: Floats, scale: float, left: Floats, right: Floats) -> None:
+    """out += scale * left' @ right, two rows at a time to spare reading `right`."""
+    rows, whole = len(out), len(left) - len(left) % 4
+    for i in range(0, rows - 1, 2):
+        upper, lower = out[i], out[i + 1]
+        for k in range(0, whole, 4):
+            a, b, c, d = left[k, i], left[k + 1, i], left[k + 2, i], left[k + 3, i]
+            e, f, g, h = left[k, i + 1], left[k + 1, i + 1], left[k + 2, i + 1], left[k + 3, i + 1]
+            for j in range(len(upper)):
+                w, x, y, z = right[k, j], right[k + 1, j], right[k + 2, j], right[k + 3, j]
+                upper[j] += scale * (a * w + b * x + c * y + d * z)
+                lower[j] += scale * (e * w + f * x + g * y + h * z)
+    for i in range(rows):
+        for k in range(whole if i < rows - rows % 2 else 0, len(left)):
+            _add(out[i], scale * left[k, i], right[k])
+
+
+@kernel
 def _product(out: Floats, vector: Floats, matrix: Floats) -> None:
     out[:] = 0.0
     _add_product(out, 1.0, vector, matrix)
@@ -82,6 +100,7 @@ def _learn(
     gain, loss = surprise / after, 1.0 / (before * after)
     for a in range(len(column)):
         means[a] = old[a] + gain * column[a]
+    for a in range(len(variances)):
         variances[a] -= loss * column[a] * column[a]
 
 
@@ -100,15 +119,12 @@ def _checked(arm: int, arms: int) -> int:
 
 
 @kernel
-def pull_index(
-    arm: Ints1, reward: Floats1, means: OutFloats2, variances: OutFloats2, precisions: OutFloats2
-) -> None:
+def pull_index(arm: Ints1, reward: Floats1, means: OutFloats2, precisions: OutFloats2) -> None:
     """With index features, a pull tells of its own arm alone."""
     for run in range(len(arm)):
         a = _checked(arm[run], means.shape[1])
         precisions[run, a] += 1.0
-        variances[run, a] = 1.0 / precisions[run, a]
-        means[run, a] += (reward[run] - means[run, a]) * variances[run, a]
+        means[run, a] += (reward[run] - means[run, a]) / precisions[run, a]
 
 
 @kernel
@@ -144,8 +160,7 @@ def pull_arm(
                 column[j] *= weight
             n, ended = 0, ended + 1
         if ended == len(terms):  # one pass over the matrix serves them all
-            for i in range(terms.shape[1]):
-                _add_product(covariance[run, i], -1.0, terms[:, i], terms)
+            _add_products(covariance[run], -1.0, terms, terms)
             ended = 0
         column = terms[ended]
         if n == 0:
@@ -226,8 +241,8 @@ def show_features(
     variances: OutFloats2,
     root: OutFloats3,
     vectors: OutFloats3,
-    columns: OutFloats2,
     streaks: OutInts1,
+    whitened: OutFloats2,
 ) -> None:
     """Estimate afresh in the runs where `shown` differs from `features`, which may be empty."""
     for run in range(len(shown)):
@@ -244,12 +259,12 @@ def show_features(
             for a in range(arms):
                 transposed[run, i, a] = shown[run, a, i]
         _product(means[run], vectors[run, 0], transposed[run])
-        variances[run, :] = 0.0
-        column = columns[run]
-        for i in range(dim):
-            _product(column, root[run, :, i], transposed[run])
-            for a in range(arms):
-                variances[run, a] += column[a] * column[a]
+        if variances.size:
+            variances[run, :], whitened[:] = 0.0, 0.0
+            _add_products(whitened, 1.0, root[run], transposed[run])
+            for i in range(dim):
+                for a in range(arms):
+                    variances[run, a] += whitened[i, a] ** 2
 
 
 @kernel

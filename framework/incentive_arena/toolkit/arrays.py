@@ -16,7 +16,7 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 def read_only(array: _Array) -> _Array:
-    array.setflags(write=False)
+    array.setflags(False)
     return array
 
 

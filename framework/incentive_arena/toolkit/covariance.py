@@ -16,11 +16,12 @@ _NO_ROWS = np.empty((0, 0))
 
 
 class Form(ABC):
-    """`means` is replaced by each change, and `variances` is changed in place."""
+    means: Floats
+    """Each change replaces this array."""
 
-    def __init__(self, variances: Floats, regularization: float) -> None:
-        self.means: Floats = np.zeros(variances.shape)
-        self.variances, self._regularization = variances, regularization
+    @abstractmethod
+    def variances(self) -> Floats:
+        """f' A^-1 f for each arm, in an array that later changes may overwrite."""
 
     @abstractmethod
     def pull(self, arm: Ints, reward: Floats) -> None: ...
@@ -41,51 +42,63 @@ class FeatureSpace(Form):
     """The weights and a square root of A^-1: for many arms, or for features that change."""
 
     def __init__(self, features: Floats, regularization: float) -> None:
-        super().__init__(np.vecdot(features, features) / regularization, regularization)
-        runs, arms, self._dim = features.shape
+        runs, arms, dim = features.shape
+        self._regularization, self.means = regularization, np.zeros((runs, arms))
         self._features, self._transposed = features.copy(), features.mT.copy()
-        self._root = np.tile(np.eye(self._dim) / math.sqrt(regularization), (runs, 1, 1))
-        self._vectors = np.zeros((runs, 4, self._dim))
+        self._root = np.tile(np.eye(dim) / math.sqrt(regularization), (runs, 1, 1))
+        self._vectors = np.zeros((runs, 4, dim))
         self._columns, self._streaks = np.zeros((runs, arms)), np.zeros(runs, np.int64)
+        self._variances = np.empty((runs, 0))  # not kept up until they are asked for
         self._drawn = self.changing = False
+
+    def variances(self) -> Floats:
+        if not self._variances.size:
+            self._variances = _variances(self._features, self._true_root(slice(None)))
+        return self._variances
 
     def pull(self, arm: Ints, reward: Floats, pulled: Floats = _NO_ROWS) -> None:
         means = np.empty(self.means.shape)
         kernels.pull_features(
-            arm, reward, pulled, self.means, means, self.variances, self._features,
+            arm, reward, pulled, self.means, means, self._variances, self._features,
             self._transposed, self._root, self._vectors, self._columns, self._streaks,
         )  # fmt: skip
         self.means = means
 
     def show(self, features: Floats) -> None:
         """Estimate these arms from now on. They are kept, not copied."""
+        runs, arms, dim = features.shape
         known, means = self._features, self.means.copy()
         if features.shape != known.shape:
-            known, self._transposed = known[:, :0].copy(), np.empty(features.mT.shape)
-            means, self.variances, self._columns = np.empty((3, *features.shape[:2]))
+            known, self._transposed = np.empty((runs, 0, dim)), np.empty((runs, dim, arms))
+            means, self._columns = np.empty((2, runs, arms))
+            self._variances = np.empty((runs, 0))
         kernels.show_features(
-            features, known, self._transposed, means, self.variances,
-            self._root, self._vectors, self._columns, self._streaks,
+            features, known, self._transposed, means, self._variances,
+            self._root, self._vectors, self._streaks, np.empty((dim, arms)),
         )  # fmt: skip
         self._features, self.means = features, means
 
     def solve(self, runs: Mask, discount: float = 1.0) -> None:
-        weights, _, whitened, direction = np.moveaxis(self._vectors[runs], 1, 0)
-        n = self._streaks[runs]
-        spread = np.sqrt(1.0 + n * np.vecdot(whitened, whitened))
-        direction *= (n / (spread * (1.0 + spread)))[:, None]
         # The rows of S^-1 are made-up pulls that tell as much as the real ones and the prior.
-        rows = np.linalg.inv(self._root[runs] - direction[..., None] * whitened[:, None])
-        rows *= math.sqrt(discount)
-        self.fit(runs, rows, np.matvec(rows, weights), (1.0 - discount) * self._regularization)
+        rows = math.sqrt(discount) * np.linalg.inv(self._true_root(runs))
+        rewards = np.matvec(rows, self._vectors[runs, 0])
+        self.fit(runs, rows, rewards, (1.0 - discount) * self._regularization)
 
     def fit(self, runs: Mask, rows: Floats, rewards: Floats, regularization: float) -> None:
         weights, root = _least_squares(rows, rewards, regularization)
         self._vectors[runs, 0], self._root[runs], self._streaks[runs] = weights, root, 0
         self.means = self.means.copy()
         self.means[runs] = np.matvec(self._features[runs], weights)
-        whitened = self._features[runs] @ root
-        self.variances[runs] = np.vecdot(whitened, whitened)
+        if self._variances.size:
+            self._variances[runs] = _variances(self._features[runs], root)
+
+    def _true_root(self, runs: Mask | slice) -> Floats:
+        """S, with the streak under way taken in."""
+        n, whitened, direction = self._streaks[runs], self._vectors[runs, 2], self._vectors[runs, 3]
+        spread = np.sqrt(1.0 + n * np.vecdot(whitened, whitened))
+        shrinkage = (n / (spread * (1.0 + spread)))[:, None, None]
+        root: Floats = self._root[runs] - shrinkage * direction[..., None] * whitened[:, None]
+        return root
 
     def draw(self, normal: Floats) -> Floats:
         if not self._drawn and self._streaks.any():
@@ -105,9 +118,10 @@ class ArmSpace(Form):
     """The arms x arms covariance itself, so that a pull reads one row."""
 
     def __init__(self, features: Floats, regularization: float) -> None:
-        super().__init__(np.vecdot(features, features) / regularization, regularization)
         runs, arms, self._dim = features.shape
+        self._regularization, self.means = regularization, np.zeros((runs, arms))
         self._features = features.copy()
+        self._variances: Floats = np.vecdot(features, features) / regularization
         self._covariance = self._features @ self._features.mT
         self._covariance /= regularization
         self._held = np.zeros((runs, min(32, max(8, arms // 32 * 4)), arms))
@@ -115,10 +129,13 @@ class ArmSpace(Form):
         self._tallies = np.zeros((runs, arms, 2))  # each arm's pulls and summed reward
         self._root = np.empty((runs, 0, arms))
 
+    def variances(self) -> Floats:
+        return self._variances
+
     def pull(self, arm: Ints, reward: Floats) -> None:
         means = np.empty(self.means.shape)
         kernels.pull_arm(
-            arm, reward, self.means, means, self.variances, self._covariance,
+            arm, reward, self.means, means, self._variances, self._covariance,
             self._held, self._streaks, self._tallies, self._root,
         )  # fmt: skip
         self.means = means
@@ -131,7 +148,10 @@ class ArmSpace(Form):
         weights, root = _least_squares(*_pulls(features, self._tallies[runs]), self._regularization)
         root = features @ root
         self.means = self.means.copy()
-        self.means[runs], self.variances[runs] = np.matvec(features, weights), np.vecdot(root, root)
+        self.means[runs], self._variances[runs] = (
+            np.matvec(features, weights),
+            np.vecdot(root, root),
+        )
         self._covariance[runs], self._streaks[runs] = root @ root.mT, 0
         if self._root.size:
             self._root[runs] = root.mT
@@ -154,12 +174,14 @@ class Independent(Form):
 
     def __init__(self, features: Floats, regularization: float) -> None:
         self._precisions = np.full(features.shape[:2], regularization)
-        super().__init__(1.0 / self._precisions, regularization)
-        self._dim = features.shape[1]
+        self._regularization, self.means = regularization, np.zeros(features.shape[:2])
+
+    def variances(self) -> Floats:
+        return 1.0 / self._precisions
 
     def pull(self, arm: Ints, reward: Floats) -> None:
         means = self.means.copy()
-        kernels.pull_index(arm, reward, means, self.variances, self._precisions)
+        kernels.pull_index(arm, reward, means, self._precisions)
         self.means = means
 
     def solve(self, runs: Mask, discount: float = 1.0) -> None:
@@ -167,14 +189,14 @@ class Independent(Form):
         self._precisions = (
             kept + np.where(runs, 1.0 - discount, 0.0)[:, None] * self._regularization
         )
-        self.means, self.variances = self.means * (kept / self._precisions), 1.0 / self._precisions
+        self.means = self.means * (kept / self._precisions)
 
     def draw(self, normal: Floats) -> Floats:
-        return np.sqrt(self.variances) * normal
+        return np.sqrt(self.variances()) * normal
 
     def in_feature_space(self) -> FeatureSpace:
         tallies = [self._precisions - self._regularization, self.means * self._precisions]
-        features = np.tile(np.eye(self._dim), (len(self.means), 1, 1))
+        features = np.tile(np.eye(self.means.shape[1]), (len(self.means), 1, 1))
         return _taught(
             features, np.stack(tallies, axis=-1).clip([0, -np.inf]), self._regularization
         )
@@ -193,6 +215,12 @@ def _taught(features: Floats, tallies: Floats, regularization: float) -> Feature
     if tallies.any():
         form.fit(np.ones(len(features), bool), *_pulls(features, tallies), regularization)
     return form
+
+
+def _variances(features: Floats, root: Floats) -> Floats:
+    whitened = features @ root
+    variances: Floats = np.vecdot(whitened, whitened)
+    return variances
 
 
 def _pulls(features: Floats, tallies: Floats) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from incentive_arena import kernels
 from incentive_arena.toolkit.arrays import Floats, PerRun, read_only
-from incentive_arena.toolkit.covariance import FeatureSpace, Form, cheapest_form
+from incentive_arena.toolkit.covariance import FeatureSpace, Form, Independent, cheapest_form
 from incentive_arena.toolkit.streams import Rng
 
 _CHECK_EVERY = 64
@@ -34,14 +34,16 @@ class Ridge:
             raise ValueError(f"Ridge needs a regularization above 0, got {regularization}")
         self._batched, self._dim = features.ndim == 3, features.shape[-1]
         features = features if self._batched else features[None]
-        self._form: Form = cheapest_form(features)(features, float(regularization))
-        largest = self._form.variances.max(axis=-1)
+        form = cheapest_form(features)
+        norms = np.ones((1, 1)) if form is Independent else np.vecdot(features, features)
+        largest = norms.max(axis=-1) / regularization + np.zeros(len(features))
         if not largest.max() <= _LARGEST_PRIOR_VARIANCE:
             raise ValueError(
                 f"Ridge needs finite features with |f|^2 / regularization at most "
                 f"{_LARGEST_PRIOR_VARIANCE:g}, got {largest.max():g}; "
                 "scale the features down or raise the regularization"
             )
+        self._form: Form = form(features, float(regularization))
         self._means: Floats | None = None
         self._widths: Floats | None = None
         self._arm, self._reward = np.zeros(len(features), np.int64), np.zeros(len(features))
@@ -59,7 +61,7 @@ class Ridge:
     def widths(self) -> Floats:
         """sqrt(f' A^-1 f) for each arm."""
         if self._widths is None:
-            variances = self._form.variances
+            variances = self._form.variances()
             widths = np.empty(variances.shape)
             kernels.square_roots(variances, widths)
             self._widths = self._handed_out(widths)

@@ -45,8 +45,9 @@ class _FreshArms(Dynamics):
 
     def conditions(self, t: Ints, rng: np.random.Generator) -> Conditions:
         # Looking up a random quantile is several times quicker than NumPy's normal sampler.
-        lots = rng.integers(_QUANTILES, size=(len(t), *self.lasting.shape), dtype=np.uint16)
-        normal = _normal_quantiles().take(lots, mode="wrap")
+        count = len(t) * self.lasting.size
+        lots = rng.bit_generator.random_raw(count // 4 + 1).view("<u2")[:count]
+        normal = _normal_quantiles().take(lots, mode="wrap").reshape(-1, *self.lasting.shape)
         if (new := self.scenario.diversity) < 1:
             normal += np.sqrt(1 - new**2) / new * self.lasting
         system, user, means = self.views(normal)
