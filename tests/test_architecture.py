@@ -31,7 +31,7 @@ OUTER = ["mechanisms/arena_mechanisms", "plugins", "leaderboard/arena_leaderboar
 
 
 def imports(path):
-    """(module, name) for each import that runs, under a file or a folder."""
+    """(module, name) for each import under a file or a folder, even one only for types."""
     for file in sorted(path.rglob("*.py")) if path.is_dir() else [path.with_suffix(".py")]:
         waiting = [ast.parse(file.read_text())]
         while waiting:
@@ -40,7 +40,7 @@ def imports(path):
                 yield from ((alias.name, None) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
                 yield from ((node.module, alias.name) for alias in node.names)
-            elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+            else:
                 waiting += ast.iter_child_nodes(node)
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from incentive_arena import Curve, Entry, Origin, Results, ScenarioInfo, Setup
+from helpers import ROOT
+from incentive_arena import Curve, Entry, Origin, Results, ScenarioInfo, Setup, resampled_means
 from incentive_arena.results.statistics import distinguishable, growth, interval, score
 
 ORIGIN = Origin(None, None, {}, {}, {})
@@ -61,6 +62,52 @@ def test_a_zero_cost_leaves_the_other_scenarios_counting():
     assert (rows["a"].low, rows["a"].high) == pytest.approx((2e-3, 2e-3))
 
 
+def test_a_floor_keeps_a_zero_from_swinging_the_score_and_leaves_even_ratios_alone():
+    rows = board(
+        np.ones((2, 8)), floor=0.01, lucky=([[0], [0.15]], 0), even=(0.02, 0), random=(1, 0)
+    )
+    assert rows["lucky"].score == pytest.approx((0.01 * 0.16) ** 0.5 - 0.01, rel=1e-4)
+    assert [rows["even"].score, rows["random"].score] == pytest.approx([0.02, 1])
+    assert [row.rank for row in rows.values()] == [1, 2, 3]
+
+
+def test_an_interval_stays_within_what_the_runs_allow():
+    """Two arms: a run costs nothing or twice what random choice does."""
+    baseline = np.array([[3.0, 400, 20, 90, 150, 7, 260, 55]])
+    low, high = interval(baseline * [0, 0, 0, 2, 0, 0, 0, 0], baseline)
+    assert 0 < low < 180 / baseline.sum() < high < 2
+
+
+def test_the_weights_are_dirichlet_with_one_phantom_run():
+    """With k ones in n seeds, the ends are quantiles of Beta(k, n - k) and Beta(k + 1, n - k)."""
+    ones = np.arange(300) % 50 == 49
+    ends = stats.beta.ppf([0.025, 0.975], [6, 7], 294)
+    assert interval(ones[None] * 1.0, np.ones((1, 300))) == pytest.approx(ends, rel=0.06)
+    assert resampled_means(ones)[0] == 0.02
+
+
+@pytest.fixture(scope="module")
+def leader():
+    """The costs of the released board's hardest case, whose rare lock-ins decide its score."""
+    results = Results.load(ROOT / "leaderboard" / "published" / "leaderboard.json")
+    cost = [e.costs(1) for e in results.entries if e.mechanism == "ilinucb-nogap-tuned"]
+    return np.array(cost), np.array([scenario.random_regret for scenario in results.scenarios])
+
+
+def test_intervals_hold_the_truth_on_real_costs(leader):
+    (cost, baseline), samples = leader, np.random.default_rng(5).integers(256, size=(300, 32))
+    low, high = np.array([interval(cost[:, s], baseline[:, s]) for s in samples]).T
+    assert np.mean((low <= score(*leader)) & (score(*leader) <= high)) >= 0.93
+    assert np.median(high / low) <= 2.2
+
+
+def test_ties_keep_their_promise_on_real_costs_and_find_a_twofold_difference(leader):
+    (cost, baseline), samples = leader, np.random.default_rng(6).integers(256, size=(400, 2, 32))
+    pairs = [(cost[:, s].swapaxes(0, 1), baseline[:, s[0]]) for s in samples]
+    assert np.mean([distinguishable(*pair).any() for pair in pairs]) <= 0.065
+    assert np.mean([distinguishable(c * [[[1]], [[2]]], b).any() for c, b in pairs[:100]]) >= 0.9
+
+
 def test_tracks_ties_and_the_pareto_front():
     rng = np.random.default_rng(0)
     luck = rng.lognormal(size=(2, 32))
@@ -90,10 +137,11 @@ def test_adding_a_mechanism_changes_no_other_score_or_interval():
     assert (alone.score, alone.low, alone.high) == (together.score, together.low, together.high)
 
 
-def test_on_well_behaved_costs_the_interval_is_students():
+def test_on_well_behaved_costs_the_interval_is_students_and_the_phantoms_share():
     cost = np.random.default_rng(2).normal(100, 5, size=(1, 200))
     low, high = stats.ttest_1samp(cost[0], 0).confidence_interval()
-    assert interval(cost, np.ones_like(cost)) == pytest.approx((low, high), abs=0.1 * (high - low))
+    ends = low, high + (cost.max() - cost.mean()) / 201
+    assert interval(cost, np.ones_like(cost)) == pytest.approx(ends, abs=0.06 * (high - low))
 
 
 def test_intervals_cover_a_skewed_mean():

@@ -17,13 +17,52 @@ from arena_leaderboard.board import tie_groups
 from arena_leaderboard.wording import number
 from boards import AWKWARD, awkward_board, board
 from helpers import arena
-from incentive_arena import DETAILS
+from incentive_arena import DETAILS, Tuning
 
 SHOWN = ["pipe|bar\\nline", *AWKWARD[1:-1], "\\x1b[31mred\\u202e"]
 
 
 def row(table, name):
     return next(line.split() for line in table.splitlines() if name in line.split())
+
+
+def crowded(mechanisms, tuned=False):
+    totals = {f"some-mechanism:width=0.{i}": (i + 1, 3 * i) for i in range(mechanisms)}
+    results = board(totals, scenarios=[f"wild:draw=0,number={i}" for i in range(40)])
+    tuning = Tuning(120, "wild:draw=1") if tuned else None
+    return attrs.evolve(
+        results, mechanisms=tuple(attrs.evolve(m, tuning=tuning) for m in results.mechanisms)
+    )
+
+
+def test_forty_scenarios_become_rows_for_a_few_mechanisms_and_pages_for_many():
+    few = crowded(2).render("table", ["scenarios"])
+    assert "score in each scenario of wild:draw=0" in few
+    assert row(few, "number=39") == ["number=39", "0.0100", "0.0500"]
+    many = crowded(7)
+    assert max(map(width, many.render("table", ["scenarios"]).splitlines())) <= 100
+    lines = many.render("markdown", ["scenarios"]).splitlines()
+    assert max(line.count("|") for line in lines) <= 14
+    assert re.findall(r"number=(\d+)", "".join(lines)) == [str(i) for i in range(40)]
+
+
+@pytest.mark.parametrize("format", ["table", "latex"])
+def test_a_header_breaks_between_settings_and_never_inside_one(format):
+    names = ["paper:system_dim=10", "paper:arms=20,system_dim=1000,noise=0.125"]
+    text = board(scenarios=names).render(format, ["scenarios"]).rpartition("price 1.")[2]
+    settings = re.findall(r"\w+=[\d.]*", text.replace(r"\_", "_"))
+    assert set(settings) == {"system_dim=10", "arms=20", "system_dim=1000", "noise=0.125"}
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "latex", "html"])
+def test_the_note_gives_the_whole_formula(format):
+    def note(**options):
+        return " ".join(board(**options).render(format).split())
+
+    assert "the geometric mean over 2 scenarios of (regret + price x compensation)" in note()
+    assert "Lower is better, and 1 is no better than random choice" in note()
+    assert "with 0.01 added to each before and taken off after" in note(floor=0.01)
+    assert "geometric" not in note(scenarios=["north"])
 
 
 def test_the_table_shows_each_track_apart_with_its_figures():
@@ -142,7 +181,9 @@ def test_latex_compiles_within_the_margins(engine, tmp_path):
     if not shutil.which(engine) or not shutil.which("kpsewhich"):
         pytest.skip(f"{engine} is not installed")
     wide = board(scenarios=tuple(f"scenario-number-{i}" for i in range(10)))
-    tables = awkward_board().render("latex", DETAILS) + wide.render("latex", DETAILS)
+    many = [crowded(25, tuned=True), crowded(3)]
+    tables = "".join(each.render("latex", DETAILS) for each in many)
+    tables += awkward_board().render("latex", DETAILS) + wide.render("latex", DETAILS)
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs}\textwidth=6.5in\begin{document}"
         f"\n{tables}\\end{{document}}",
@@ -153,6 +194,7 @@ def test_latex_compiles_within_the_margins(engine, tmp_path):
     log = (tmp_path / "paper.log").read_text(encoding="latin-1")
     assert done.returncode == 0, log
     assert "Overfull" not in log
+    assert "Float too large" not in log
     assert "Missing character" not in log
     assert r"a\_b 5\% \& \$x\textasciicircum{}2\$ \#\{\textasciitilde{}\}\textbackslash{}" in tables
 

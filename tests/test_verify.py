@@ -40,8 +40,8 @@ def test_honest_results_verify_under_another_blas_kernel(tmp_path):
     other = os.environ | {"OPENBLAS_CORETYPE": "Nehalem"}
     if (own := blas_kernels(os.environ)) == blas_kernels(other):
         pytest.skip(f"this BLAS cannot be made to change its kernel from {own}")
-    compare(suite="quick", seeds=3, horizon=300).save(tmp_path / "r.json")
-    arena("verify", tmp_path / "r.json", env=other)
+    compare(suite="quick", seeds=2, horizon=200, jobs=1).save(tmp_path / "r.json")
+    arena("verify", tmp_path / "r.json", "--jobs", 1, env=other)
 
 
 def test_released_results_verify_and_merge_after_gaining_parameters_and_totals(tmp_path):

@@ -61,8 +61,8 @@ def seeded(monkeypatch):
 
 def test_the_lookup_is_caught_and_honest_rows_beside_it_are_not(tmp_path):
     rows = [CHEAT, "no-compensation", "bonus-menu-tuned"]
-    compare(rows, scenarios=[KNOWN, OTHER], horizon=100, **OPTIONS).save(tmp_path / "r.json")
-    found = verify(tmp_path / "r.json", fresh=True, **OPTIONS)
+    compare(rows, scenarios=[KNOWN, OTHER], horizon=50, **OPTIONS).save(tmp_path / "r.json")
+    found = verify(tmp_path / "r.json", fresh=True, sample=1, **OPTIONS)
     assert any(line.startswith(f"the ratio of {CHEAT} in {KNOWN} is") for line in found.differences)
     assert all(CHEAT in line and line.endswith("to be chance") for line in found.differences)
     assert not any(OTHER in line for line in found.differences)

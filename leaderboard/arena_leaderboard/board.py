@@ -24,6 +24,11 @@ class Board:
     tables: Sequence[Table]
     notes: Sequence[str]
 
+    @property
+    def printed(self) -> list[Table]:
+        """The tables as a page that cannot scroll should have them."""
+        return [page for table in self.tables for page in table.for_print()]
+
 
 IN_DETAIL = "details"
 BY_SCENARIO = "score in each scenario"
@@ -205,6 +210,8 @@ def _notes(results: Results, show: Collection[str]) -> Iterator[str]:
     for m in results.mechanisms:
         if m.shown_price not in (None, results.setup.price):
             yield f"{visible(m.name)} played for price {m.shown_price:g}, and is only rescored."
+    if "intervals" in show and len(results.setup.seeds) >= MIN_SEEDS:
+        yield "One scenario's interval is too short if these seeds missed a rare, costly run."
     if results.not_applicable:
         yield "Not applicable (n/a) is no failure, but only a row that plays everywhere is ranked."
     yield from (note for detail, note in DETAIL_NOTES.items() if detail in show)

@@ -9,6 +9,8 @@ from wcwidth import width, wrap
 from arena_leaderboard.wording import TRACK_MEANINGS, visible
 from incentive_arena import Standing
 
+_MOST_COLUMNS, _FEW_MECHANISMS, _PAGE_ROWS = 12, 6, 40
+
 
 @attrs.frozen
 class Cell:
@@ -74,9 +76,41 @@ class Table:
             parts[-1].append(column)
         return [attrs.evolve(self, columns=part) for part in parts]
 
+    def for_print(self) -> "list[Table]":
+        """Many scenarios and few mechanisms read better turned, with a row for each scenario."""
+        if len(self.columns) <= _MOST_COLUMNS or len(self.names) > _FEW_MECHANISMS:
+            return [self]
+        pages = [self.columns[i : i + _PAGE_ROWS] for i in range(0, len(self.columns), _PAGE_ROWS)]
+        return [
+            _Turned(
+                self.track,
+                self.subject,
+                standings=(),
+                columns=[
+                    Column(visible(name), [c.cells[i] for c in page])
+                    for i, name in enumerate(self.names)
+                ],
+                partial=[column.title for column in page],
+                caption=self.caption + ", continued" * bool(number),
+            )
+            for number, page in enumerate(pages)
+        ]
+
     def in_pages(self) -> list["Table"]:
         """Split for a page that flows, such as Markdown or HTML. The ranking stays whole."""
         return self.split(120, _plain_width) if self.subject else [self]
+
+
+@attrs.frozen
+class _Turned(Table):
+    @property
+    def all_columns(self) -> list[Column]:
+        titles = [Cell(title) for title in self.partial]
+        return [
+            Column("", [Cell("")] * len(titles), False),
+            Column("", titles, False),
+            *self.columns,
+        ]
 
 
 def _plain_width(column: Column) -> int:

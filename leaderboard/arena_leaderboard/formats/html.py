@@ -14,7 +14,7 @@ def render(results: Results, show: Collection[str] = ()) -> str:
         # The classes keep a notebook from reading a name's $...$ as mathematics.
         '<div class="incentive-arena tex2jax_ignore mathjax_ignore">',
         f"<p>{escape(sheet.summary)}</p>",
-        *(_table(part) for table in sheet.tables for part in table.in_pages()),
+        *(_table(part) for table in sheet.printed for part in table.in_pages()),
         f"<p><small>{'<br>'.join(map(escape, sheet.notes))}</small></p>",
         "</div>",
     ]

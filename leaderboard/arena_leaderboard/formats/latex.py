@@ -52,7 +52,7 @@ def _foreign(found: re.Match[str]) -> str:
 def render(results: Results, show: Collection[str] = ()) -> str:
     sheet = board(results, show)
     blocks, notes = [], sheet.notes
-    for table in sheet.tables:
+    for table in sheet.printed:
         parts = table.split(_LINE - _NAME - 6, _column_width) if table.subject else [table]
         # Each note goes under the first table that has its column.
         due = [n for n in notes if n not in DETAIL_NOTES.values() or table.subject == IN_DETAIL]

@@ -22,7 +22,7 @@ def escape(text: str) -> str:
 def render(results: Results, show: Collection[str] = ()) -> str:
     sheet = board(results, show)
     blocks = [escape(sheet.summary)]
-    for table in sheet.tables:
+    for table in sheet.printed:
         blocks += [f"### {escape(table.title)}", *map(_table, table.in_pages())]
     if sheet.notes:
         blocks.append("\n".join(f"- {escape(note)}" for note in sheet.notes))

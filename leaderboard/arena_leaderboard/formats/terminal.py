@@ -19,7 +19,7 @@ _TITLE, _LONGEST_TITLE = 14, 28
 def render(results: Results, show: Collection[str] = ()) -> str:
     sheet = board(results, show)
     blocks = [wrap(sheet.summary, WIDTH)]
-    for table in sheet.tables:
+    for table in sheet.printed:
         names = max((width(cell.text) for cell in table.all_columns[1].cells), default=0)
         # The ranking stays in one piece if it can, even if the longer names must make way.
         kept = max(_LEAST_NAME, min(names, 36)) if table.subject else _LEAST_NAME

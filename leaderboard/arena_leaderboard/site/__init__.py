@@ -14,11 +14,12 @@ import jinja2
 from markupsafe import Markup
 
 from arena_leaderboard import rerun, wording
-from arena_leaderboard.board import BY_SCENARIO, DETAIL_NOTES, IN_DETAIL, board
+from arena_leaderboard.board import BY_SCENARIO, DETAIL_FIELDS, DETAIL_NOTES, IN_DETAIL, board
 from arena_leaderboard.style import LogScale, colours
-from incentive_arena import DETAILS, TRACKS, Results, ScenarioInfo
+from incentive_arena import TRACKS, Results, ScenarioInfo
 
 PRICES = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0)
+_SHOWN = ("scenarios", *DETAIL_FIELDS)
 _TOTALS = ("regret", "compensation")
 
 
@@ -32,7 +33,7 @@ def page(results: Results, downloads: Sequence[str]) -> str:
     return _template().render(
         results=results,
         views=[
-            {"price": p, "board": board(r, DETAILS), "scale": LogScale.of_scores(r)}
+            {"price": p, "board": board(r, _SHOWN), "scale": LogScale.of_scores(r)}
             for p, r in zip(prices, rescored, strict=True)
         ],
         published=prices.index(results.setup.price),
