@@ -153,7 +153,7 @@ def test_only_the_registered_draw_goes_by_the_suites_name():
         return found.suite, found.draw
 
     assert setup("wild:draw=3") == ("wild:draw=3", 3)
-    assert setup("wild:draw=0,seeds=2") == ("wild", 0)
+    assert setup("wild:draw=0") == ("wild", 0)
     with pytest.raises(InputError, match="quick is not generated"):
         setup("quick:draw=1")
     with pytest.raises(InputError, match="floor must be"):

@@ -206,7 +206,7 @@ def runner(
 
 
 def _suite(registry: Registry, spec: str) -> Named[Suite]:
-    """Its name is the registered one only if its scenarios and its scoring are."""
+    """Its name is the registered one only if no setting differs, such as the draw."""
     if spec.lower().endswith(".toml"):
         provider = registry.add_file(Path(spec))
         return next(entry for entry in registry.entries(SUITE) if entry.provider == provider)
@@ -216,5 +216,4 @@ def _suite(registry: Registry, spec: str) -> Named[Suite]:
         needs = "is not generated, so it has no draw" if registered.draw is None else "needs a draw"
         raise InputError(f"the suite {name} {needs}")
     changes = differences(registry.parameters(found.instance), registry.parameters(registered))
-    changes.pop("seeds", None)
     return attrs.evolve(found, name=format_spec(name, changes))

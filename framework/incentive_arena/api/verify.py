@@ -121,11 +121,13 @@ def _run_differences(claimed: Results, rerun: Results) -> Iterator[str]:
     for each in differences(claimed, rerun):
         yield f"{each.what} is {each.ours} in the file, but {each.theirs} here"
     # What a release may gain, a file may not invent.
-    said = {(type(info), info.name): info for info in (*claimed.mechanisms, *claimed.scenarios)}
-    for info in (*rerun.mechanisms, *rerun.scenarios):
-        own = said[type(info), info.name]
-        yield from _invented("parameter", info.name, own.parameters, info.parameters)
-        yield from _invented("axis", info.name, getattr(own, "axes", ()), getattr(info, "axes", ()))
+    mechanisms = {info.name: info for info in claimed.mechanisms}
+    for m in rerun.mechanisms:
+        yield from _invented("parameter", m.name, mechanisms[m.name].parameters, m.parameters)
+    scenarios = {info.name: info for info in claimed.scenarios}
+    for s in rerun.scenarios:
+        yield from _invented("parameter", s.name, scenarios[s.name].parameters, s.parameters)
+        yield from _invented("axis", s.name, scenarios[s.name].axes, s.axes)
     totals = {(entry.mechanism, entry.scenario): entry.own_totals for entry in claimed.entries}
     for e in (entry for entry in rerun.entries if entry.status == "ok"):
         where = f"{e.mechanism} in {e.scenario}"

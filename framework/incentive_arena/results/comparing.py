@@ -139,8 +139,8 @@ def _gained(key: str, old: MechanismInfo | ScenarioInfo, new: MechanismInfo | Sc
 def _entry(a: Entry, b: Entry, scenario: ScenarioInfo) -> Iterator[Difference]:
     where = f"{a.mechanism} in {a.scenario}"
     if a.status != b.status:
-        said = (f"{e.status}: {e.error}" if e.error else e.status for e in (a, b))
-        yield Difference(f"the status of {where}", *said)
+        one, other = (f"{e.status}: {e.error}" if e.error else e.status for e in (a, b))
+        yield Difference(f"the status of {where}", one, other)
     # Rewards come in any unit, so what counts as rounding is set by the scenario's own scale.
     rewards = _size(scenario.random_regret)
     money = rewards + _size(b.compensation)

@@ -25,7 +25,8 @@ def scenario_ratios(
         cost = np.array([entry.costs(price) for entry in row])
         baseline = np.array([baselines[entry.scenario] for entry in row])
         values = statistics.ratios(cost, baseline).tolist()
-        spans = statistics.ratio_intervals(cost, baseline) or [(None, None)] * len(row)
+        if (spans := statistics.ratio_intervals(cost, baseline)) is None:
+            return {e.scenario: Ratio(v, None, None) for e, v in zip(row, values, strict=True)}
         return {e.scenario: Ratio(v, *span) for e, v, span in zip(row, values, spans, strict=True)}
 
     return {mechanism: ratios(row) for mechanism, row in rows.items()}

@@ -110,7 +110,8 @@ class Entry:
 
     def costs(self, price: float) -> Floats:
         """For each seed, regret + price x compensation."""
-        return np.asarray(self.regret, dtype=float) + price * np.asarray(self.compensation)
+        costs: Floats = np.add(self.regret, np.multiply(price, self.compensation))
+        return costs
 
 
 PER_SEED = ("regret", "compensation", "overpayment", "paid_rounds", "refusals")
