@@ -23,6 +23,7 @@ from incentive_arena.cli import main
 @pytest.mark.parametrize(
     ("kind", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
 )
+@pytest.mark.filterwarnings("ignore:Glyph")
 def test_figures_are_repeatable_whatever_the_date_and_settings(kind, start, monkeypatch, caplog):
     results = board({AWKWARD[3]: (1, 2), AWKWARD[5]: (3, 0)}, scenarios=(AWKWARD[5],))
     first = results.render(kind)
