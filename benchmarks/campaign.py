@@ -6,6 +6,7 @@ python benchmarks/campaign.py [--rounds N] [--folder DIR] [MECHANISM...]
 import argparse
 import tempfile
 import time
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,23 +14,47 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from incentive_arena import Campaign, worlds
+from incentive_arena.campaign.arms import packed
+from incentive_arena.campaign.tickets import record_offer, record_report
 
 TIMED_ROUNDS = 2000
 
 
-def play(campaign, world, rounds):
-    """CPU seconds in `offer` and in `report`, for a user who knows the means but for some noise."""
-    rng, offering, reporting = np.random.default_rng(0), 0.0, 0.0
-    for _ in range(rounds):
+def outcomes(world):
+    """The arm and reward of each round, from people who often take one of the better arms."""
+    rng = np.random.default_rng(0)
+    while True:
+        arms = world.means.argsort()[::-1].take(rng.geometric(0.02, 4096) - 1, mode="wrap")
+        rewards = world.means[arms] + 0.1 * rng.standard_normal(len(arms))
+        yield from zip(map(str, arms), rewards.tolist(), strict=True)
+
+
+def play(campaign, pulls, rounds):
+    """CPU seconds in `offer` and in `report`."""
+    offering = reporting = 0.0
+    for pull in islice(pulls, rounds):
         started = time.process_time()
         ticket = campaign.offer()
-        offering += time.process_time() - started
-        arm = int(np.argmax(world.means + 0.3 * rng.random(len(world.means))))
-        reward = world.means[arm] + 0.1 * rng.standard_normal()
-        started = time.process_time()
-        campaign.report(ticket.id, str(arm), reward)
-        reporting += time.process_time() - started
+        offered = time.process_time()
+        campaign.report(ticket.id, *pull)
+        offering += offered - started
+        reporting += time.process_time() - offered
     return offering, reporting
+
+
+def lengthen(campaign, pulls, rounds):
+    """Write the rows that `play` would, but wait for the disk only now and then."""
+    log, replay = campaign._log, campaign._follow()
+    bits = packed(replay.arms.on_offer(None))
+    while (first := log.next_ticket()) < rounds:
+        with log.transaction():
+            for ticket in range(first, min(first + 1000, rounds)):
+                asked = {"available": bits, "budget": log.balance().left, "details": None}
+                amounts, checksum = replay.offer(**asked)
+                fields = {"ticket": ticket, "checksum": checksum, **asked}
+                replay.seq = record_offer(log, replay.arms, amounts, **fields).seq
+                record_report(log, replay.arms, ticket, *next(pulls), None)
+                replay.catch_up(log)
 
 
 def row(mechanism, world, rounds, folder):
@@ -37,12 +62,10 @@ def row(mechanism, world, rounds, folder):
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         path = Path(scratch) / "campaign.db"
         with Campaign.create(path, mechanism, arms=arms, horizon=rounds, budget=1e9) as campaign:
-            started = time.perf_counter()
-            calls = play(campaign, world, TIMED_ROUNDS)
+            pulls, started = outcomes(world), time.perf_counter()
+            calls = play(campaign, pulls, TIMED_ROUNDS)
             wall = time.perf_counter() - started
-            # The rest only makes the log long, so it need not wait for the disk.
-            campaign._log._run("PRAGMA synchronous = OFF")
-            play(campaign, world, rounds - TIMED_ROUNDS)
+            lengthen(campaign, pulls, rounds)
             spent = campaign.spent
         started = time.process_time()
         with Campaign.open(path) as campaign:

@@ -35,7 +35,8 @@ if TYPE_CHECKING:
     from incentive_arena.api.trace import Trace, trace, worlds
     from incentive_arena.api.tune import Tuned, tune
     from incentive_arena.api.verify import Verification, verify
-    from incentive_arena.campaign.campaign import Campaign, Ticket
+    from incentive_arena.campaign.campaign import Campaign
+    from incentive_arena.campaign.tickets import Ticket
     from incentive_arena.cli import options
     from incentive_arena.results.comparing import Difference, differences, suite_differences
     from incentive_arena.results.document import DETAILS, Format, Results
@@ -63,7 +64,8 @@ _LAZY = {
     "api.trace": ["Trace", "trace", "worlds"],
     "api.tune": ["Tuned", "tune"],
     "api.verify": ["Verification", "verify"],
-    "campaign.campaign": ["Campaign", "Ticket"],
+    "campaign.campaign": ["Campaign"],
+    "campaign.tickets": ["Ticket"],
     "cli": ["options"],
     "results.statistics": ["MIN_SEEDS"],
     "results.sweeps": ["Sweep"],

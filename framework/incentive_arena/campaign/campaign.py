@@ -1,7 +1,6 @@
 """A live campaign. Each call checks its arguments and appends to the log; the policy follows."""
 
 import contextlib
-import numbers
 import threading
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -9,34 +8,27 @@ from pathlib import Path
 from typing import Self
 
 import attrs
-import numpy as np
 from numpy.typing import ArrayLike
 
+from incentive_arena import kernels
 from incentive_arena.api.experiment import whole
 from incentive_arena.campaign import inputs
-from incentive_arena.campaign.arms import Arms, packed, unpacked
+from incentive_arena.campaign.arms import Arms, packed
 from incentive_arena.campaign.balance import Balance
-from incentive_arena.campaign.log import Event, Log, decoded, encoded
+from incentive_arena.campaign.log import Log, decoded, encoded
 from incentive_arena.campaign.mechanisms import Mechanism, Mechanisms
 from incentive_arena.campaign.replay import Replay, Start, Terms
+from incentive_arena.campaign.tickets import (
+    Ticket,
+    promised,
+    record_cancel,
+    record_offer,
+    record_report,
+)
 from incentive_arena.errors import ArenaWarning, InputError
 from incentive_arena.protocol.limits import MAX_ARMS, MAX_HORIZON, SCORING_SEEDS
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.registry.registry import Plugins, StrPath
-from incentive_arena.toolkit.arrays import Floats
-
-_LARGEST_ID = 2**63 - 1
-
-
-@attrs.frozen
-class Ticket:
-    """An offer to one person."""
-
-    id: int
-    payments: dict[str, float]
-    """By arm id, for the arms that would be paid."""
-    time: float
-    """When it was made, as `time.time()` gives it."""
 
 
 class Campaign:
@@ -48,8 +40,9 @@ class Campaign:
 
     def __init__(self, log: Log, mechanisms: Mechanisms) -> None:
         self._log, self._mechanisms, self._lock = log, mechanisms, threading.RLock()
-        self._terms = Terms(**{"budget": None} | decoded(log.first().details))
+        self._terms = Terms(**decoded(log.first().details))
         self._replay: Replay | None = None
+        kernels.load()  # now, so that no customer waits for it
 
     @classmethod
     def create(
@@ -77,10 +70,10 @@ class Campaign:
             len(given),
             inputs.real("noise", noise, 0),
             whole("horizon", horizon, 1, MAX_HORIZON),
-            None if budget is None else inputs.real("budget", budget, 0),
             inputs.real("price", price, 0),
             whole("seed", seed, 0, SCORING_SEEDS - 1),
             {name: inputs.reals(name, values) for name, values in (public or {}).items()},
+            None if budget is None else inputs.real("budget", budget, 0),
         )
         mechanisms = Mechanisms(plugins)
         chosen = mechanisms.choose(mechanism)
@@ -154,7 +147,7 @@ class Campaign:
         with self._lock:
             offers = self._log.open_offers()
             arms = self._follow().arms
-            return [_ticket(offer, arms, self._amounts(offer, arms)) for offer in offers]
+            return [Ticket.of(offer, arms, promised(self._log, arms, offer)) for offer in offers]
 
     def offer(
         self,
@@ -164,7 +157,7 @@ class Campaign:
         signal: ArrayLike | None = None,
     ) -> Ticket:
         """Ask what to offer for these arms, or for all, and hold the most that it can cost."""
-        person = None if person is None else whole("person", person, 0, _LARGEST_ID)
+        person = None if person is None else whole("person", person, 0, inputs.LARGEST_ID)
         details = encoded(person=person, signal=inputs.optional_reals("the signal", signal))
         with self._changing() as replay:
             if complaint := _complaint(replay):
@@ -179,23 +172,12 @@ class Campaign:
                 self._replay = None
                 replay = self._follow()
             amounts, checksum = replay.offer(bits, balance.left, details)
-
-            most, paid = float(amounts.max()), np.flatnonzero(amounts)
-            offer = log.append(
-                "offer",
-                balance.offered(most),
-                ticket=ticket,
-                arm=replay.arms.ids[paid[0]] if len(paid) == 1 else None,
-                amount=most,
-                details=details,
-                available=bits,
-                budget=balance.left,
-                checksum=checksum,
+            asked = {"available": bits, "budget": balance.left, "details": details}
+            offer = record_offer(
+                log, replay.arms, amounts, ticket=ticket, checksum=checksum, **asked
             )
-            if len(paid) > 1:
-                log.append_menu(ticket, amounts[: len(replay.arms.ids)])
             replay.seq = offer.seq
-            return _ticket(offer, replay.arms, amounts)
+            return Ticket.of(offer, replay.arms, amounts)
 
     def report(
         self, ticket: int, arm: str, reward: float, *, feedback: ArrayLike | None = None
@@ -204,26 +186,12 @@ class Campaign:
         arm, reward = inputs.arm_id(arm), inputs.real("the reward", reward)
         details = encoded(feedback=inputs.optional_reals("the feedback", feedback))
         with self._changing() as replay:
-            offer, answer = self._find(ticket)
-            place = replay.arms.place(arm)
-            if answer:
-                if (answer.arm, answer.reward, answer.details) != (arm, reward, details):
-                    raise _answered(answer)
-                return float(answer.amount)
-            if not unpacked(offer.available, place + 1)[place]:
-                raise InputError(f"the arm {arm!r} was not available on ticket {ticket}")
-            payment = float(self._amounts(offer, replay.arms)[place])
-            self._answer("report", offer, payment, arm=arm, reward=reward, details=details)
-            return payment
+            return record_report(self._log, replay.arms, ticket, arm, reward, details)
 
     def cancel(self, ticket: int) -> None:
         """Close an offer that nobody will answer, and free its money. A repeat does nothing."""
         with self._changing():
-            offer, answer = self._find(ticket)
-            if not answer:
-                self._answer("cancel", offer, 0.0)
-            elif answer.kind != "cancel":
-                raise _answered(answer)
+            record_cancel(self._log, ticket)
 
     def add_arm(self, arm: str, features: ArrayLike | None = None) -> None:
         """Put a new arm on offer, or a withdrawn one again."""
@@ -305,40 +273,6 @@ class Campaign:
     def _balance(self) -> Balance:
         with self._lock:
             return self._log.balance()
-
-    def _find(self, ticket: int) -> tuple[Event, Event | None]:
-        is_id = isinstance(ticket, numbers.Integral) and not isinstance(ticket, bool)
-        events = self._log.of_ticket(int(ticket)) if is_id and 0 <= ticket <= _LARGEST_ID else []
-        if not events:
-            hint = "" if is_id else "; give `ticket.id`, a whole number"
-            raise InputError(f"unknown ticket {ticket!r}{hint}")
-        return events[0], events[1] if len(events) > 1 else None
-
-    def _amounts(self, offer: Event, arms: Arms) -> Floats:
-        """What each arm was promised, from the log alone."""
-        amounts = np.zeros(len(arms.ids))
-        if offer.arm is not None:
-            amounts[arms.places[offer.arm]] = offer.amount
-        elif offer.amount:
-            menu = self._log.menu(offer.ticket)
-            amounts[: len(menu)] = menu
-        return amounts
-
-    def _answer(self, kind: str, offer: Event, payment: float, **fields: object) -> None:
-        balance = self._log.balance().answered(offer.amount, payment)
-        self._log.append(kind, balance, ticket=offer.ticket, amount=payment, **fields)
-
-
-def _ticket(offer: Event, arms: Arms, amounts: Floats) -> Ticket:
-    promises = zip(arms.ids, amounts.tolist(), strict=False)
-    return Ticket(offer.ticket, {arm: amount for arm, amount in promises if amount}, offer.time)
-
-
-def _answered(answer: Event) -> InputError:
-    how = f"reported with the arm {answer.arm!r} and the reward {answer.reward}"
-    return InputError(
-        f"ticket {answer.ticket} was {how if answer.arm is not None else 'cancelled'}"
-    )
 
 
 def _complaint(replay: Replay) -> str | None:

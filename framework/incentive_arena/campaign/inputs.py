@@ -11,6 +11,7 @@ from incentive_arena.protocol.changes import CHANGES
 from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM
 from incentive_arena.toolkit.arrays import Floats
 
+LARGEST_ID = 2**63 - 1
 _LARGEST = 1e100  # squares and sums of these stay finite
 _CHANGES = [kind for kind in CHANGES if kind != "features"]
 
@@ -64,8 +65,8 @@ def arm_features(arm: str, features: Any) -> Floats | None:
 
 
 def first_arms(arms: Any) -> list[tuple[str, Floats | None]]:
-    if np.ndim(getattr(arms, "values", None)) == 2:  # iterating over it gives its columns
-        raise InputError("arms must map ids to features; try dict(zip(table.index, table.values))")
+    if hasattr(arms, "columns"):  # iterating over it gives its columns
+        raise InputError("arms must map ids to features; for a table, give dict(zip(ids, rows))")
     ids = list(arm_ids("arms", arms))
     if not 2 <= len(ids) <= MAX_ARMS:
         raise InputError(f"a campaign needs 2 to {MAX_ARMS:,} arms, got {len(ids):,}")

@@ -142,8 +142,8 @@ class Log:
     def append(self, kind: str, balance: Balance | None = None, **fields: Any) -> Event:
         """Add an event, with the balance after it if that has changed."""
         event = Event(time=time.time(), kind=kind, **fields)
-        ((seq,),) = self._run(f"{_APPEND} RETURNING seq", *event, *(balance or self.balance()))
-        return event._replace(seq=seq)
+        self._run(_APPEND, *event, *(balance or self.balance()))
+        return event._replace(seq=self._run("SELECT last_insert_rowid()")[0][0])
 
     def append_menu(self, ticket: int, amounts: Floats) -> None:
         self._run("INSERT INTO menus VALUES (?, ?)", ticket, amounts.astype("<f8").tobytes())

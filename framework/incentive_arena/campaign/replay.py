@@ -28,10 +28,10 @@ class Terms:
     arms: int
     noise: float
     horizon: int
-    budget: float | None
     price: float
     seed: int
     public: dict[str, Any]
+    budget: float | None = None
 
     def started(
         self, policy: CompensationPolicy, features: Floats, changes: Sequence[str]
@@ -142,11 +142,10 @@ class Replay:
     def _ask(self, available: bytes, budget: float, details: str | None) -> None:
         if self._unanswered:
             return
-        if available != self._bits:
-            self._show(available)
         if self._players is None:
-            first = self._features.copy() if self._arrivals else self._features
-            self._players = self.terms.started(self.policy, first, self.start.changes)
+            self._players = self._started(available)
+        elif available != self._bits:
+            self._show(available)
         left = np.array([budget])
         shown = Round(self._t, self._available.copy(), left.copy(), self._features, self._ties)
         if details:
@@ -157,15 +156,21 @@ class Replay:
         else:
             self._t += 1
 
+    def _started(self, available: bytes) -> Policies:
+        features = pool_features(self.arms.features, self.start.pool)
+        self._features = np.zeros_like(features) if self._arrivals else features
+        self._show(available)
+        first = self._features.copy() if self._arrivals else features
+        return self.terms.started(self.policy, first, self.start.changes)
+
     def _show(self, available: bytes) -> None:
+        """As in the engine, an arm's features are zero until it is first on offer."""
         self._bits, self._available = available, unpacked(available, self.start.pool)[None]
         self._weights = self._roots * self._available[0]
-        if self._players is None or (self._arrivals and (self._available > self._arrived).any()):
-            self._features = pool_features(self.arms.features, self.start.pool)
-            self._arrived |= self._available
-            if self._arrivals:
-                self._features[~self._arrived] = 0.0
-                read_only(self._features)
+        if self._arrivals and (new := np.flatnonzero(self._available > self._arrived)).size:
+            features = self._features.copy()
+            features[0, new] = [self.arms.features[place] for place in new]
+            self._features, self._arrived = read_only(features), self._arrived | self._available
 
     def _tell(self, report: Event) -> None:
         assert self._players is not None

@@ -1,0 +1,186 @@
+"""A campaign's file outlives its process, its mechanism's code and this release."""
+
+import contextlib
+import multiprocessing
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from helpers import flat_pay_plugin
+from incentive_arena import ArenaWarning, Campaign, CompensationPolicy, InputError, Offer
+
+ARMS = {"tea": [1.0, 0.0], "jam": [0.6, 0.8], "nuts": [0.0, 0.5]}
+SERVER = """
+import sys
+from incentive_arena import Campaign
+
+with Campaign.open(sys.argv[1]) as campaign:
+    print("ready", flush=True)
+    input()
+    while True:
+        ticket = campaign.offer()
+        print("offer", ticket.id, max(ticket.payments.values(), default=0), flush=True)
+        print("report", ticket.id, campaign.report(ticket.id, "jam", ticket.id % 3), flush=True)
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "launch #1?.db"
+
+
+def sql(path, statements):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        return [database.execute(each).fetchall() for each in statements.split(";")][-1]
+
+
+def test_two_processes_share_a_file_and_survive_being_killed(path):
+    Campaign.create(path, "lints-infogap", arms=ARMS, budget=20.0).close()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    servers = [subprocess.Popen([sys.executable, "-c", SERVER, path], **pipes) for _ in range(2)]
+    said = []
+    try:
+        assert [server.stdout.readline() for server in servers] == ["ready\n"] * 2
+        for server in servers:
+            print(file=server.stdin, flush=True)
+
+        def kill_in_full_flow(server):
+            said.extend([server.stdout.readline() for _ in range(40)])
+            server.kill()
+            said.extend(server.stdout)
+
+        with ThreadPoolExecutor(2) as threads:
+            list(threads.map(kill_in_full_flow, servers))
+    finally:
+        for server in servers:
+            server.kill()
+            server.communicate()
+
+    acknowledged = [(k, int(t), float(x)) for k, t, x in (s.split() for s in said if "\n" in s)]
+    with Campaign.open(path) as campaign:
+        logged = sql(path, "SELECT kind, ticket, amount FROM events WHERE ticket IS NOT NULL")
+        assert 80 <= len(set(acknowledged)) == len(acknowledged) >= len(logged) - 2
+        assert set(acknowledged) <= set(logged)
+        assert campaign.spent == sum(amount for kind, _, amount in logged if kind == "report") > 0
+        assert campaign.offer().id == sum(kind == "offer" for kind, _, _ in logged)
+
+
+def test_threads_cannot_pass_the_budget(path):
+    spec = "explore-then-commit:payment=1"
+    with Campaign.create(path, spec, arms=ARMS, budget=10.5) as one, Campaign.open(path) as two:
+
+        def serve(campaign):
+            ticket = campaign.offer()
+            return ticket.id, campaign.report(ticket.id, next(iter(ticket.payments), "tea"), 1.0)
+
+        with ThreadPoolExecutor(4) as threads:
+            served = dict(threads.map(serve, [one, two] * 12))
+        assert [served[t] for t in range(24)] == pytest.approx([1] * 10 + [0.5] + [0] * 13)
+        assert one.spent == two.spent <= 10.5
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_copy_is_refused(path):
+    def in_child():
+        with pytest.raises(InputError, match="cannot cross a fork"):
+            campaign.offer()
+
+    with Campaign.create(path, "bonus-menu", arms=ARMS) as campaign:
+        child = multiprocessing.get_context("fork").Process(target=in_child)
+        child.start()
+        child.join()
+        assert (child.exitcode, campaign.offer().id) == (0, 0)
+
+
+def test_changed_code_pays_old_promises_and_offers_nothing_until_accepted(path, tmp_path):
+    plugin = tmp_path / "flat.py"
+    plugin.write_text(flat_pay_plugin(pay="0.25"))
+    with Campaign.create(path, "flat", arms=ARMS, budget=1.0, plugins=[plugin]) as campaign:
+        campaign.report(campaign.offer().id, "tea", 1.0)
+        ticket = campaign.offer()
+    with pytest.raises(InputError, match=r"unknown mechanism 'flat'.*plugins="):
+        Campaign.open(path)
+
+    plugin.write_text(flat_pay_plugin(pay="0.75"))
+    with pytest.warns(ArenaWarning, match="no longer makes the offer of ticket 0"):
+        campaign = Campaign.open(path, plugins=[plugin])
+    with campaign:
+        assert campaign.report(ticket.id, "jam", 1.0) == 0.25
+        with pytest.raises(InputError, match=r"Campaign.open\(path, mechanism='flat'\)"):
+            campaign.offer()
+    for _ in range(2):
+        Campaign.open(path, mechanism="flat", plugins=[plugin]).close()
+    assert sql(path, "SELECT count(*) FROM events WHERE kind = 'start'") == [(2,)]
+    with Campaign.open(path, plugins=[plugin]) as campaign:
+        assert campaign.spent == 0.5
+        assert campaign.offer().payments == pytest.approx(dict.fromkeys(ARMS, 0.5))
+
+
+def test_another_mechanism_takes_over_with_all_that_was_learnt(path, tmp_path):
+    def next_offer(campaign, arms):
+        for arm in arms:
+            campaign.report(campaign.offer().id, arm, 0.3)
+        return campaign.offer().payments
+
+    with Campaign.create(tmp_path / "other.db", "bonus-menu", arms=ARMS) as throughout:
+        expected = next_offer(throughout, ["tea", "tea", "nuts"])
+    with Campaign.create(path, "explore-then-commit", arms=ARMS) as campaign:
+        next_offer(campaign, ["tea", "tea"])
+        Campaign.open(path, mechanism="bonus-menu").close()
+        campaign.report(2, "nuts", 0.3)
+        assert campaign.offer().payments == expected
+        campaign.offer()
+        with pytest.raises(InputError, match="late outcomes"):
+            Campaign.open(path, mechanism="bonus-menu-tuned")
+
+
+def test_an_instance_of_an_unregistered_class_is_given_again(path):
+    class Mine(CompensationPolicy):
+        def offer(self, round):
+            return Offer.single(1, round.t + 1.0)
+
+    with Campaign.create(path, Mine(), arms=ARMS) as campaign:
+        campaign.report(campaign.offer().id, "jam", 0.0)
+    with pytest.raises(InputError, match="mechanism="):
+        Campaign.open(path)
+    with Campaign.open(path, mechanism=Mine()) as campaign:
+        assert campaign.offer().payments == {"jam": 2.0}
+
+
+@pytest.mark.parametrize("suffix", ["", "-wal"])
+def test_create_replaces_nothing(path, suffix):
+    precious = path.with_name(path.name + suffix)
+    precious.write_text("precious")
+    with pytest.raises(InputError, match="exists already"):
+        Campaign.create(path, "bonus-menu", arms=ARMS)
+    assert [file.read_text() for file in path.parent.iterdir()] == ["precious"]
+
+
+def test_open_refuses_other_files_and_leaves_them_alone(path):
+    def refused(message):
+        before = {file: file.read_bytes() for file in path.parent.iterdir()}
+        with pytest.raises(InputError, match=message):
+            Campaign.open(path)
+        assert {file: file.read_bytes() for file in path.parent.iterdir()} == before
+        path.unlink(missing_ok=True)
+
+    refused("no such file")
+    path.write_text("arm,mean\n" * 100)
+    refused("not a database")
+    sql(path, "CREATE TABLE events (x)")
+    refused("is not a campaign")
+    Campaign.create(path, "bonus-menu", arms=ARMS).close()
+    sql(path, "PRAGMA user_version = 2")
+    refused("format version 2")
+
+
+def test_the_log_is_append_only(path):
+    with Campaign.create(path, "bonus-menu", arms=ARMS) as campaign:
+        campaign.offer()
+    for change in ["DELETE FROM events", "UPDATE events SET spent = 0", "DELETE FROM menus"]:
+        with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+            sql(path, change)
