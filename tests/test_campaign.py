@@ -78,6 +78,23 @@ def test_it_makes_the_offers_of_a_trace_with_late_outcomes(mechanism, create):
     follow(campaign, run, range(30), delay=4)
 
 
+@pytest.mark.parametrize("mechanism", ["lints-infogap", "gambler"])
+def test_it_makes_the_offers_of_a_trace_in_which_arms_arrive(mechanism, create):
+    run = trace(mechanism, "launches:delay=2", horizon=40, plugins=REGISTRY)
+    assert not run.available[0].all()
+    (world,) = worlds("launches", [0])[1]
+    terms = {"horizon": 40, "changes": ["arrivals", "delay"]}
+    follow(create(mechanism, named(world.system_features), **terms), run, range(40), delay=2)
+
+
+def test_it_makes_the_offers_of_a_trace_with_people_and_feedback(create):
+    run = trace("chen-frazier-kempe", "crowd", horizon=30)
+    (world,) = worlds("crowd", [0])[1]
+    campaign = create("chen-frazier-kempe", [*named(world.means)], public=world.public)
+    follow(campaign, run, range(30))
+    assert campaign.spent > 0
+
+
 @pytest.mark.parametrize("mechanism", GAP)
 def test_play_goes_on_past_the_horizon(mechanism, create):
     campaign = create(mechanism, horizon=2)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from helpers import flat_pay_plugin
+from helpers import ROOT, flat_pay_plugin
 from incentive_arena import ArenaWarning, Campaign, CompensationPolicy, InputError, Offer
 
 ARMS = {"tea": [1.0, 0.0], "jam": [0.6, 0.8], "nuts": [0.0, 0.5]}
@@ -184,3 +184,13 @@ def test_the_log_is_append_only(path):
     for change in ["DELETE FROM events", "UPDATE events SET spent = 0", "DELETE FROM menus"]:
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             sql(path, change)
+
+
+def test_a_log_of_the_first_format_opens(path):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript((ROOT / "tests" / "campaign_v1.sql").read_text())
+    with Campaign.open(path) as campaign:
+        assert campaign.arms == ["jam", "nuts", "figs"]
+        assert campaign.report(2, "figs", 0.1) == pytest.approx(1.188828)
+        assert campaign.spent == pytest.approx(0.979853 + 1.188828)
+        assert campaign.offer().id == 3
