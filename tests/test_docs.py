@@ -14,7 +14,9 @@ BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | r
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["tutorial", "plugins", "scenarios", "running", "experiments"])
+@pytest.mark.parametrize(
+    "page", ["tutorial", "plugins", "scenarios", "running", "campaign", "experiments"]
+)
 def test_the_examples_work(page, tmp_path):
     # pip installs under this prefix, and so leaves the environment of the other tests alone.
     prefix = tmp_path / ".prefix"
