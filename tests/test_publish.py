@@ -11,7 +11,8 @@ from boards import AWKWARD, ORIGIN, PLAIN, awkward_board, board
 from helpers import arena
 from incentive_arena import InputError, Results, compare
 
-FILES = {"index.html", *(f"leaderboard.{kind}" for kind in ("md", "csv", "json", "tex", "svg"))}
+FILES = {"index.html", "downloads.js"}
+FILES |= {f"leaderboard.{kind}" for kind in ("md", "csv", "json", "tex", "svg")}
 
 
 def only(*names, **options):

@@ -1,26 +1,49 @@
-"""The published site, opened from disk in headless Chromium with the network off."""
+"""The published site, opened from disk in headless Chromium with the network off.
 
+Tests that take `name` run on a made-up board and on each official one, rendered afresh.
+"""
+
+import csv
+import functools
+import io
+import json
 import shlex
 import shutil
+from unittest import mock
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
-from arena_leaderboard import publish
-from boards import AWKWARD, awkward_board, board
+from arena_leaderboard import publish, rerun
+from arena_leaderboard.site import views
+from boards import AWKWARD
+from site_boards import EVERY_BOARD, OFFICIAL, results_of, score
+from site_reading import GAP, SLIVERS, column, figure, lines, rows, saved, ticks
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
-GAP = '#ranking table[data-track="gap"]'
+on_every_board = pytest.mark.parametrize("name", EVERY_BOARD)
+PHONE = 375
+LINKS = {"full: the one to read": "full", "plain": "full/plain"}
 
 
 @pytest.fixture(scope="module")
-def sites(tmp_path_factory):
+def site(tmp_path_factory):
+    """The folder of a board, published when first asked for. Few prices keep that quick."""
     root = tmp_path_factory.mktemp("sites")
-    boards = {"plain": board(), "awkward": awkward_board(), "few": board(seeds=2, price=0.3)}
-    for name, results in boards.items():
-        publish(results, root / name)
-    return root
+
+    @functools.cache
+    def folder(name):
+        to = root / LINKS.get(name, name)
+        with (
+            mock.patch.object(views, "PRICES", views.PRICES if name == "plain" else (10, 100)),
+            # A row of a suite with a floor has a command only if that suite is built in.
+            mock.patch.object(rerun, "BUILT_IN_SUITES", (*rerun.BUILT_IN_SUITES, "trial")),
+        ):
+            publish(results_of(name), to, links={k: root / v for k, v in LINKS.items()})
+        return to
+
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -29,53 +52,169 @@ def browser():
         yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all tests, since starting a tab costs more than most of them."""
+    return browser.new_page(offline=True, permissions=["clipboard-read", "clipboard-write"])
+
+
 @pytest.fixture
-def visit(browser, sites):
-    """Opens a site. The test fails on any script error, or any request beyond the page itself."""
-    faults, pages = [], []
+def visit(tab, site):
+    """Opens a site. The test fails on any script error, or any request beyond the site's files."""
+    faults = []
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "console": lambda message: faults.append(message.text),
+        "request": lambda r: r.url.startswith(("file:", "blob:")) or faults.append(r.url),
+    }
 
-    def open_site(name, width=1280, **options):
-        address = (sites / name / "index.html").as_uri()
-        page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("request", lambda request: request.url == address or faults.append(request.url))
-        page.goto(address)
-        pages.append(page)
-        return page
+    def open_site(name, view="", width=1280):
+        tab.goto("about:blank")
+        tab.set_viewport_size({"width": width, "height": 667})
+        tab.goto((site(name) / "index.html").as_uri() + view)
+        return tab
 
+    for event, listener in listeners.items():
+        tab.on(event, listener)
     yield open_site
-    for page in pages:
-        page.close()
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert not faults
 
 
-def column(page, place, table=GAP):
-    return page.locator(f"{table} tbody tr > :nth-child({place})").all_text_contents()
+@on_every_board
+def test_the_first_screen_explains_the_score_and_the_page_its_sources(visit, name):
+    page, results = visit(name, width=PHONE), results_of(name)
+    expect(page.locator(".definitions")).to_be_in_viewport(ratio=1)
+    for words in ("Regret: the reward lost", "Lower is better", "1 is no better than random"):
+        assert words in page.locator(".definitions").inner_text()
+    assert "geometric mean" in page.locator("#ranking .notes").inner_text()
+    assert "Linear Bandits under Information Gap" in page.locator("header").inner_text()
+    assert "pip install ." in page.locator("#install").inner_text()
+
+    shown = page.locator('#ranking [data-label="tuning"]').evaluate_all(
+        "cells => cells.map(c => [c.parentNode.querySelector('.named').textContent, c.innerText])"
+    )
+    budgets = {m.name: f"{m.tuning.trials:,}" if m.tuning else "none" for m in results.mechanisms}
+    assert {mechanism: text.split()[0] for mechanism, text in shown} == budgets
 
 
-def test_a_header_sorts_by_number_and_then_in_reverse(visit):
-    page = visit("plain")
-    assert column(page, 2) == ["payer", "miser", "waster"]
-    header = page.locator(GAP).get_by_role("button", name="regret")
-    header.click()
-    assert column(page, 6) == ["5.00", "20.0", "40.0"]
-    header.press("Enter")
-    assert column(page, 2) == ["miser", "waster", "payer"]
+@on_every_board
+def test_the_address_keeps_the_view_and_back_undoes_each_step(visit, name):
+    page, scenario = visit(name), results_of(name).scenarios[-1].name
+
+    def view():
+        controls = [page.locator(id).input_value() for id in ("#scenario", "#track")]
+        drawn = lines(page, "regret"), page.locator(".band").count()
+        return page.locator("output").inner_text(), *controls, column(page, 2), *drawn
+
+    steps = [
+        lambda: page.locator("#price").press("ArrowRight"),
+        lambda: page.locator("#scenario").select_option(scenario),
+        lambda: page.locator("#track").select_option("no-gap"),
+        lambda: page.locator("#curves .legend button:enabled").first.click(),
+        lambda: page.locator("#bands").uncheck(),
+        lambda: page.locator(f"{GAP} thead button").first.click(),
+    ]
+    seen = [view()]
+    for step in steps:
+        step()
+        assert view() != seen[-1]
+        seen.append(view())
+    assert seen[-1][:3] == ("10", scenario, "no-gap")
+    page.reload()
+    for earlier in reversed(seen):
+        assert view() == earlier
+        address = page.url
+        page.go_back()
+    assert "?" not in address
+
+
+def test_a_shared_address_opens_at_its_section_and_nonsense_in_it_is_ignored(visit):
+    page = visit("full", "?price=10&scenario=clicks&track=no-gap#curves")
+    assert set(lines(page, "regret")) == {"insider", "insider-2"}
+    expect(page.locator("#curves h2")).to_be_in_viewport()
+    page = visit("full", "?price=7&scenario=x&track=y&axis=z&sort=ranking.gap.down.w&hide=v")
+    assert page.locator("output").inner_text() == "1"
+    assert column(page, 2)[0] == "watcher"
+    assert "payer" in lines(page, "regret")
+
+
+@on_every_board
+def test_everything_follows_the_price(visit, name):
+    page, results = visit(name), results_of(name)
+    page.locator("#price").press("End")
+    assert page.locator("header .terms").inner_text().endswith("price 100.")
+    ranking = rows(page, "#ranking table")
+    expected = {s.mechanism: score(results, s.mechanism, 100) for s in results.ranking}
+    assert {mechanism: figure(row["score"]) for mechanism, row in ranking.items()} == expected
+
+    page.locator("#m0").get_by_role("button", name="Copy").click()
+    expect(page.locator("#m0 button")).to_have_text("Copied")
+    words = shlex.split(page.evaluate("navigator.clipboard.readText()"))
+    assert float(words[words.index("--price") + 1]) == 100
+
+    address = page.url
+    file, text = saved(page, ".json")
+    document = json.loads(text)
+    assert page.locator("#verify pre").first.inner_text() == f"arena verify {file}"
+    assert (file, document["setup"]["price"]) == ("leaderboard-price-100.json", 100)
+    assert len(document["results"]) == len(results.entries)
+    for table in (document["ranking"], csv.DictReader(io.StringIO(saved(page, ".csv")[1]))):
+        scores = {row["mechanism"]: float(row["score"]) for row in table if row["score"]}
+        assert scores == pytest.approx(expected, rel=1e-4)
+    assert all("price 100." in saved(page, ending)[1] for ending in (".tex", ".md"))
+    assert page.url == address
+    assert page.locator('.downloads [href^="leaderboard"]').count() == 0
+
+
+def test_at_the_published_price_a_download_saves_the_published_file(visit, site):
+    page = visit("awkward")
+    for ending in (".json", ".csv", ".md", ".tex", ".svg"):
+        file, text = saved(page, ending)
+        assert text == (site("awkward") / file).read_text()
+
+
+def test_a_page_copied_without_its_files_says_why_it_cannot_save(tab, site, tmp_path):
+    shutil.copy(site("plain") / "index.html", tmp_path)
+    tab.goto((tmp_path / "index.html").as_uri())
+    tab.locator(".downloads a").first.click()
+    expect(tab.get_by_role("alert")).to_contain_text("downloads.js could not be loaded")
 
 
 def test_the_price_reranks_every_table_and_resets(visit):
     page = visit("plain")
     slider = page.get_by_label("Price of compensation")
     slider.press("End")
-    assert page.locator("output").text_content() == "100"
     assert column(page, 2) == ["miser", "payer", "waster"]
-    assert list(map(float, column(page, 3))) == pytest.approx([0.4, 15.05, 30.2], rel=0.004)
     assert column(page, 3, '#by-scenario [data-track="gap"]')[2] == "30.2"
     slider.press("Home")
     assert column(page, 3) == ["0.0500", "0.200", "0.400"]
     page.get_by_role("button", name="Reset").click()
     assert column(page, 3) == ["0.200", "0.400", "0.500"]
+
+
+def test_one_drag_of_the_slider_is_one_step_back(visit):
+    page = visit("plain")
+    box = page.locator("#price").bounding_box()
+    page.locator("#price").hover()
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"], box["y"], steps=5)
+    assert page.locator("output").inner_text() == "100"
+    page.mouse.up()
+    page.go_back()
+    assert page.locator("output").inner_text() == "1"
+
+
+def test_a_row_that_was_shown_the_price_admits_that_it_is_only_rescored(visit):
+    page = visit("full")
+    assert page.locator(".rescored").count() == 0
+    page.locator("#price").press("End")
+    marked = page.locator("tr:has(.rescored) > th").all_text_contents()
+    assert marked == ["watcherplayed at price 1"] * page.locator('table[data-track="gap"]').count()
+    card = page.locator("article", has=page.locator(".rescored")).inner_text()
+    assert card.startswith("watcher")
+    assert "plays it anew at price 100" in card
 
 
 def test_the_site_opens_at_the_published_price_and_admits_too_few_seeds(visit):
@@ -85,37 +224,190 @@ def test_the_site_opens_at_the_published_price_and_admits_too_few_seeds(visit):
     assert "the order is untested" in page.locator("#ranking").inner_text()
 
 
-def test_curves_have_bands_and_follow_their_controls(visit):
+def test_a_header_sorts_by_number_and_then_in_reverse(visit):
+    page = visit("full")
+    header = page.locator('#by-scenario [data-track="gap"]').get_by_role("button", name="clicks")
+    header.click()
+    assert column(page, 5, '#by-scenario [data-track="gap"]')[:2] == ["0.200", "0.300"]
+    header.press("Enter")
+    order = column(page, 5, '#by-scenario [data-track="gap"]')
+    assert (order[0], sorted(order[-2:])) == ("136", ["-", "n/a"])
+    page.locator(GAP).get_by_role("button", name="regret").click()
+    page.locator("#price").press("End")
+    assert list(rows(page, GAP))[:3] == ["watcher", "payer", "miser"]
+
+
+@on_every_board
+def test_each_group_or_scenario_is_scored_and_its_winner_named(visit, name):
+    page, results = visit(name, "?price=10"), results_of(name)
+    groups = {}
+    for scenario in results.scenarios:
+        for axis, value in scenario.axes.items():
+            groups.setdefault(f"{axis}: {value}", []).append(scenario.name)
+    if groups:
+        axis = list(results.scenarios[0].axes)[-1]
+        page.get_by_role("radio", name=axis, exact=True).check()
+        for mechanism, row in rows(page, "#by-axis table").items():
+            along = {t: s for t, s in groups.items() if t.startswith(f"{axis}: ")}
+            assert set(row) == {"rank", "mechanism", *along}
+            for title, scenarios in along.items():
+                assert score(results, mechanism, 10, scenarios) == figure(row[title])
+
+    ran = {(e.mechanism, e.scenario) for e in results.entries if e.status == "ok"}
+    rivals = results.ranking if groups else results.entries
+    rivals = {rival.mechanism for rival in rivals if rival.track == "gap"}
+    won = page.locator('#advice .card[data-track="gap"] li').evaluate_all(
+        "all => all.map(w => [w.closest('.winner').querySelector('a').textContent, w.textContent])"
+    )
+    for title, scenarios in (groups or {s.name: [s.name] for s in results.scenarios}).items():
+        scores = {m: score(results, m, 10, scenarios) for m in rivals if (m, scenarios[0]) in ran}
+        best, second = sorted(scores.values())[:2]
+        winner, lead = next((w, t[:-1].split()[-1]) for w, t in won if t.rsplit(" ", 1)[0] == title)
+        assert (scores[winner], second / best) == (pytest.approx(best), figure(lead))
+
+
+def test_a_row_that_cannot_play_everywhere_keeps_the_figures_that_it_has(visit):
+    page = visit("full")
+    assert "not applicable in clicks: no delay" in page.locator(f"{GAP} tfoot").inner_text()
+    assert page.locator(f"{GAP} .failed").all_inner_texts() == [
+        "failed in clicks: seed 3: ValueError: boom"
+    ]
+    picky = rows(page, "#by-scenario table")["picky"]
+    assert [picky[title] for title in ("rank", "north", "clicks")] == ["-", "0.0200", "n/a"]
+    assert rows(page, "#totals table")["payer"]["unfairness in south"] == "15.0"
+    assert "picky" in lines(page, "regret")
+    page.locator("#scenario").select_option("clicks")
+    expect(page.locator("#curves").get_by_role("button", name="picky")).to_be_disabled()
+
+
+@on_every_board
+def test_a_phone_shows_whole_figures_with_their_rank_and_has_a_menu(visit, name):
+    page = visit(name, width=PHONE)
+    page.locator("#intervals summary").click()
+    assert page.locator(GAP).evaluate("t => t.parentNode.scrollWidth <= t.parentNode.clientWidth")
+    assert page.locator(".scroll").evaluate_all(
+        "all => all.some(r => r.scrollWidth > r.clientWidth)"
+    )
+    assert page.evaluate(SLIVERS) == []
+    for width in (PHONE, 900):
+        page.set_viewport_size({"width": width, "height": 667})
+        page.locator('.bar [href="#scenarios"]').click()
+        page.locator('.bar [href="#curves"]').click()
+        bar, heading = (page.locator(each).bounding_box() for each in (".bar", "#curves h2"))
+        assert 0 <= heading["y"] - bar["y"] - bar["height"] < 60
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_long_names_never_make_the_page_scroll_sideways(visit):
+    page = visit("awkward", width=320)
+    for width in (320, 390, 800, 1280):
+        page.set_viewport_size({"width": width, "height": 667})
+        page.wait_for_function(f"document.documentElement.scrollWidth === {width}", timeout=5000)
+
+
+@on_every_board
+def test_curves_hold_every_payment_and_rescale_to_what_is_shown(visit, name):
+    page, results = visit(name, "?track=both"), results_of(name)
+    scenario = results.scenarios[0]
+    entries = [e for e in results.entries if e.scenario == scenario.name and e.status == "ok"]
+    paid = {entry.mechanism: entry.compensation_curve.mean for entry in entries}
+    drawn, zero = lines(page, "compensation"), ticks(page, "compensation")["0"]
+    assert {entry.track for entry in entries} == {"gap", "no-gap"}
+    assert drawn.keys() == paid.keys()
+    assert {len(points) for points in drawn.values()} == {len(scenario.checkpoints)}
+    heights = sorted(
+        (v, zero - y) for m in paid for v, (_, y) in zip(paid[m], drawn[m], strict=True)
+    )
+    assert [height for _, height in heights] == sorted(height for _, height in heights)
+    assert all(height == 0 for value, height in heights if value == 0)
+
+    looks = page.locator('[data-curves="regret"] .line').evaluate_all(
+        """lines => lines.map(line => line.getAttribute("stroke-dasharray") +
+          document.querySelector(`#k${line.dataset.id}`).getAttribute("d"))"""
+    )
+    assert len(set(looks)) == len(paid)
+
+    page.get_by_role("button", name="Hide all").click()
+    assert page.locator("#curves .empty").all_text_contents() == ["Every line is hidden."] * 2
+    thrifty = min((m for m in paid if paid[m][-1]), key=lambda m: paid[m][-1])
+    page.locator("#curves").get_by_role("button", name=thrifty, exact=True).click()
+    page.locator("#bands").uncheck()
+    ((_, alone),) = lines(page, "compensation").items()
+    assert alone[-1][1] < min(drawn[thrifty][-1][1], 0.35 * zero)
+
+
+def test_curves_are_logarithmic_and_have_bands(visit):
     page = visit("plain")
-    regret, paid = (page.locator(f'[data-curves="{t}"]') for t in ("regret", "compensation"))
-    assert [regret.locator(kind).count() for kind in (".line", ".band")] == [3, 3]
-    assert paid.locator(".line").count() == 2  # the miser pays nothing
-    page.locator("#curves").get_by_role("button", name="waster").click()
-    page.get_by_label("Bands").uncheck()
-    assert [regret.locator(kind).count() for kind in (".line", ".band")] == [2, 0]
-    page.locator("#track").select_option("no-gap")
-    assert regret.locator(".line").count() == 1
+    assert page.locator('[data-curves="regret"] .band').count() == 3
+    at = ticks(page, "regret")
+    assert at["0.1"] - at["1"] == pytest.approx(at["1"] - at["10"])
+    heights = [y for _, y in lines(page, "regret")["waster"]]  # 0.2, 2 and 20
+    doubling = 0.30103 * (at["1"] - at["10"])
+    assert heights == pytest.approx([at[t] - doubling for t in ("0.1", "1", "10")], abs=0.1)
+
+
+@on_every_board
+def test_the_keyboard_reads_curves_and_crosses_the_bar_without_scrolling(visit, name):
+    page, results = visit(name, "#curves"), results_of(name)
+    page.locator('.bar [href="#ranking"]').focus()
+    before = page.evaluate("scrollY")
+    for _ in range(page.locator(".bar a").count() + 1):
+        page.keyboard.press("Tab")
+    expect(page.locator("#reset")).to_be_focused()
+    assert page.evaluate("scrollY") == before > 0
+
+    scenario = results.scenarios[0]
+    entries = [e for e in results.entries if (e.scenario, e.track) == (scenario.name, "gap")]
+    curves = {e.mechanism: e.regret_curve.mean for e in entries if e.status == "ok"}
+    ends = sorted((curve[-1] for curve in curves.values()), reverse=True)
+    page.locator("#hide-all").focus()
+    for key, line, step in [("Tab", 0, -1), ("ArrowDown", 1, -1), ("ArrowLeft", 1, -2)]:
+        page.keyboard.press(key)
+        mechanism, reading = page.get_by_role("status").last.inner_text().split("\n")
+        assert curves[mechanism][-1] == pytest.approx(ends[line], rel=1e-3)
+        assert reading.startswith(f"round {scenario.checkpoints[step]:,}: ")
+        assert curves[mechanism][step] == figure(reading.split()[2])
 
 
 def test_the_pareto_plot_is_logarithmic_and_reads_out_its_points(visit):
     page = visit("plain")
     plot = page.locator('[data-pareto="gap"]')
     payer, miser, waster = (plot.locator(f'.point[data-id="{i}"]') for i in range(3))
-    at_5, at_40, at_20 = (float(point.get_attribute("cy")) for point in (payer, miser, waster))
+    at_5, at_40, at_20 = (float(point.get_attribute("y")) for point in (payer, miser, waster))
     assert at_5 - at_20 == pytest.approx(2 * (at_20 - at_40))
-    assert plot.locator(".hollow").get_attribute("data-id") == "2"
+    assert plot.locator(".beaten").get_attribute("data-id") == "2"
     miser.hover(force=True)
-    assert page.locator("#tip").inner_text() == "miser\nregret 40, compensation 0"
+    assert page.locator("#tip").inner_text() == "miser\nregret 40, compensation 0, on the front"
+    plot.press("ArrowRight")
+    assert page.locator("#tip").inner_text() == "waster\nregret 20, compensation 30"
+
+
+def test_boards_link_to_each_other_and_lead_to_the_first(visit, site):
+    site("full")
+    page = visit("plain")
+    assert page.locator(".start").inner_text() == "Start with full: the one to read"
+    page.locator(".start a").click()
+    expect(page.locator(".boards [aria-current]")).to_have_text("full")
+    assert page.locator(".start").count() == 0
+    page.locator(".boards").get_by_role("link", name="plain").click()
+    expect(page).to_have_url((site("plain") / "index.html").as_uri())
 
 
 def test_names_stay_text_everywhere(visit):
     page = visit("awkward")
+    page.locator("#scenario").select_option(index=1)
+    page.locator("#curves .legend button").nth(1).click()
+    page.reload()
+    assert page.locator("#scenario").input_value() == AWKWARD[1]
+    assert page.locator('.legend [aria-pressed="false"]').all_text_contents() == [AWKWARD[1]]
     page.get_by_label("Price of compensation").press("ArrowRight")
     assert column(page, 2)[1:-1] == AWKWARD[1:-1]
-    assert page.locator("#curves .legend button").all_text_contents()[1:-1] == AWKWARD[1:-1]
+    assert page.locator("#curves .legend button").all_text_contents()[1:-2] == AWKWARD[1:-1]
     assert page.evaluate("window.hacked") is None
     assert page.locator("img").count() == 0
-    assert "ValueError: boom" in page.locator(f"{GAP} tfoot").inner_text()
+    assert (
+        "\u202e" not in page.locator("#ranking").inner_text() + page.locator("#curves").inner_text()
+    )
     for place, name in enumerate(AWKWARD[1:-1], start=1):
         card = page.locator(f"#m{place}")
         assert shlex.split(card.locator("pre").text_content())[2] == name
@@ -123,15 +415,22 @@ def test_names_stay_text_everywhere(visit):
             assert fact in card.inner_text()
 
 
-@pytest.mark.parametrize("width", [320, 390, 800, 1280])
-def test_the_page_never_scrolls_sideways(visit, width):
-    assert visit("awkward", width).evaluate("document.documentElement.scrollWidth") == width
+def test_a_board_on_which_nothing_ran_still_opens(visit):
+    page = visit("failed", "?price=10")
+    assert "ValueError: boom" in page.locator("#ranking").inner_text()
 
 
-def test_the_tables_need_no_script_and_the_downloads_exist(visit, sites):
-    page = visit("plain", java_script_enabled=False)
-    assert column(page, 3) == ["0.200", "0.400", "0.500"]
-    assert not page.locator("#price").is_visible()
-    links = [link.get_attribute("href") for link in page.locator(".downloads a").all()]
+def test_the_tables_need_no_script_and_the_downloads_exist(browser, site):
+    with browser.new_context(java_script_enabled=False, offline=True) as context:
+        page = context.new_page()
+        page.goto((site("plain") / "index.html").as_uri())
+        assert column(page, 3) == ["0.200", "0.400", "0.500"]
+        assert not page.locator("#price").is_visible()
+        links = [link.get_attribute("href") for link in page.locator(".downloads a").all()]
     assert len(links) == 5
-    assert all((sites / "plain" / link).is_file() for link in links)
+    assert all((site("plain") / link).is_file() for link in links)
+
+
+@pytest.mark.parametrize("name", OFFICIAL)
+def test_an_official_page_stays_light(name):
+    assert (OFFICIAL[name].parent / "index.html").stat().st_size < 4.5e6

@@ -222,7 +222,8 @@ def _notes(results: Results, show: Collection[str]) -> Iterator[str]:
             yield "These scenarios have no totals of their own."
 
 
-def _score_notes(results: Results) -> Iterator[str]:
+def definitions(results: Results) -> Iterator[str]:
+    """What a reader must know before the first figure."""
     yield "Regret: the reward lost against always taking the best arm. Compensation: money paid."
     ratio = "(regret + price x compensation) / the regret of random choice"
     scenarios, floor = len(results.scenarios), results.setup.floor
@@ -230,6 +231,11 @@ def _score_notes(results: Results) -> Iterator[str]:
         shifted = f", with {floor:g} added to each before and taken off after" if floor else ""
         ratio = f"the geometric mean over {scenarios:,} scenarios of {ratio} in each{shifted}"
     yield f"Score: {ratio}. Lower is better, and 1 is no better than random choice."
+
+
+def _score_notes(results: Results) -> Iterator[str]:
+    yield from definitions(results)
+    scenarios = len(results.scenarios)
     plain = ", so the costliest scenarios lead them and their sum need not follow the rank"
     yield (
         f"The regret and compensation columns are plain means for a run{plain * (scenarios > 1)}. "

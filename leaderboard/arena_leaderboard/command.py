@@ -17,7 +17,16 @@ import click
     help="Where to write. Files that publishing did not write are never replaced.",
 )
 @click.option("--price", type=float, help="Score at this price.  [default: the files' own]")
-def publish_command(files: tuple[Path, ...], to: Path, price: float | None) -> None:
+@click.option(
+    "--link",
+    multiple=True,
+    metavar="LABEL=FOLDER",
+    help="Link to the board in FOLDER, which may be this one. LABEL is a name, or 'NAME: what it "
+    "is for'. Repeatable; readers are led to the first.",
+)
+def publish_command(
+    files: tuple[Path, ...], to: Path, price: float | None, link: tuple[str, ...]
+) -> None:
     """Merge results files, and write the board as Markdown, CSV, JSON, LaTeX and a static site.
 
     The files must share their suite, scenarios, seeds, horizon and budget.
@@ -25,7 +34,10 @@ def publish_command(files: tuple[Path, ...], to: Path, price: float | None) -> N
     from arena_leaderboard.publishing import publish
     from arena_leaderboard.wording import count, unranked, visible, why_unranked
 
-    board = publish(files, to, price=price)
+    links = {label: folder for label, _, folder in (each.partition("=") for each in link)}
+    if len(links) < len(link):
+        raise click.BadParameter("two links have the same label", param_hint="--link")
+    board = publish(files, to, price=price, links=links)
     for name in (info.name for info in unranked(board)):
         click.echo(visible(f"warning: {name} is not ranked: {why_unranked(board, name)}"), err=True)
     click.echo(f"Published {count(len(board.mechanisms), 'mechanism')}: {to / 'index.html'}")

@@ -1,6 +1,5 @@
 """The colours and logarithmic scales that the figures and the site share."""
 
-import itertools
 import math
 from collections.abc import Iterable, Sequence
 
@@ -16,12 +15,6 @@ COLOURS = (
 _CURVE_DEPTH = 1e-4
 SPECK = 1e-12
 """Smaller values are rounding, and must not stretch an axis."""
-
-
-def colours(results: Results) -> dict[str, str]:
-    """A colour for each ranked mechanism."""
-    names = (standing.mechanism for standing in results.ranking)
-    return dict(zip(names, itertools.cycle(COLOURS)))
 
 
 @attrs.frozen

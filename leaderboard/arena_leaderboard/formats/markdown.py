@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from tabulate import tabulate
 
 from arena_leaderboard.board import board
+from arena_leaderboard.links import Link
 from arena_leaderboard.tables import Table
 from arena_leaderboard.wording import provider, settings, visible
 from incentive_arena import Results
@@ -29,7 +30,7 @@ def render(results: Results, show: Collection[str] = ()) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def page(results: Results, show: Collection[str], figure: str) -> str:
+def page(results: Results, show: Collection[str], figure: str | None, links: Sequence[Link]) -> str:
     """The tables as a document of their own, with the figure and what each mechanism is."""
     rows = [
         [escape(x) for x in (m.name, m.description, ", ".join(settings(m)), provider(m.origin))]
@@ -37,13 +38,20 @@ def page(results: Results, show: Collection[str], figure: str) -> str:
     ]
     blocks = [
         "# Incentive Arena leaderboard",
-        f"![Scores with their intervals, and regret against compensation]({figure})",
+        "\n".join(map(_link, links)),
+        figure and f"![Scores with their intervals, and regret against compensation]({figure})",
         "## Ranking",
         render(results, show).rstrip(),
         "## Mechanisms",
         _pipes(["mechanism", "description", "parameters", "from"], rows, ["left"] * 4),
     ]
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _link(link: Link) -> str:
+    name = escape(link.name)
+    target = f"[{name}]({link.folder}leaderboard.md)" if link.folder else f"**{name}** (this board)"
+    return f"- {target}: {escape(link.about)}" if link.about else f"- {target}"
 
 
 def _table(table: Table) -> str:
