@@ -76,6 +76,8 @@ def clean(load):
 
 SAME_DATA = {
     "no header, tabs, times": (text([(*row, 10**9) for row in ROWS], "\t"), {}),
+    "no header, commas in cells": (text([(*row, "1,000,000,000") for row in ROWS], "\t"), {}),
+    "no header, a padded title": ("Shop,,\n,,\n" + text(ROWS), {}),
     "no header, double colons": (text(ROWS, "::"), {}),
     "no header, aligned": ("".join(f"{u:4} {i:3} {r:3} \n" for u, i, r in ROWS), {}),
     "no header, a title": ("Export of 5 May, all shops\n\n" + text(ROWS), {}),
@@ -92,6 +94,13 @@ SAME_DATA = {
     "Latin-1": (ACCENTED.encode("latin-1"), {}),
     "UTF-16": (ACCENTED.encode("utf-16"), {}),
     "two Unicode forms": (ACCENTED[:999] + unicodedata.normalize("NFD", ACCENTED[999:]), {}),
+    "full-width digits": (CLEAN.replace("\n12,", "\n\uff11\uff12,", 1), {}),
+    "an unnamed last column": (text([(*HEADER, ""), *((*row, 7) for row in ROWS)]), {}),
+    "pivot, titles": (
+        text([["Shop", *9 * [""]], ["Rows", 24, *8 * [""]], range(10), *matrix("")]),
+        WIDE,
+    ),
+    "matrix, a title": (text([["Shop", *9 * [""]], *matrix("")]), WIDE),
     "NA": (every_pair("NA"), {}),
     "blank": (every_pair(""), {}),
     "zero": (every_pair(0), {"missing": "0"}),

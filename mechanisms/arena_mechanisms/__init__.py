@@ -8,6 +8,7 @@ from arena_mechanisms.forgetting_ucb import DiscountedUCB, SlidingWindowUCB
 from arena_mechanisms.ilinucb_infogap import ILinUCBInfoGap
 from arena_mechanisms.ilinucb_nogap import ILinUCBNoGap
 from arena_mechanisms.ipa import IPA
+from arena_mechanisms.launch_bonus import LaunchBonus
 from arena_mechanisms.lints import LinTSInfoGap, LinTSNoGap
 from arena_mechanisms.no_compensation import NoCompensation
 from arena_mechanisms.wang_huang import WangHuangEpsilonGreedy, WangHuangThompson, WangHuangUCB
@@ -42,4 +43,5 @@ def arena_compensation_policies() -> dict[str, CompensationPolicy]:
         "discounted-ucb": DiscountedUCB(),
         "sliding-window-ucb": SlidingWindowUCB(),
         "ipa": IPA(),
+        "launch-bonus": LaunchBonus(),
     }

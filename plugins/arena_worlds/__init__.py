@@ -1,10 +1,23 @@
 """The built-in user models, feature maps, scenarios and suites."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from arena_worlds import changing, feature_maps, standard, users, wild
+from arena_worlds.data.market.customer import Customer
+from arena_worlds.data.market.scenario import Market
 from arena_worlds.data.scenarios import Arms, Ratings
 from incentive_arena import FeatureMap, Scenario, Suite, UserModel, hookimpl
 
-__all__ = ["Arms", "Ratings"]
+if TYPE_CHECKING:
+    import click
+
+    from arena_worlds.data.market.deciding import decide
+    from arena_worlds.data.market.gains import gains
+
+__all__ = ["Arms", "Market", "Ratings", "decide", "gains"]
+# Imported on first use, since no worker needs them.
+_LAZY = {"decide": "deciding", "gains": "gains"}
 
 
 @hookimpl
@@ -19,6 +32,7 @@ def arena_user_models() -> dict[str, UserModel]:
         "informed": users.Informed(),
         "sample-mean": users.SampleMean(),
         "public-record": changing.crowd.PublicRecord(),
+        "customer": Customer(),
     }
 
 
@@ -39,6 +53,7 @@ def arena_scenarios() -> dict[str, Scenario]:
         **standard.SCENARIOS,
         **changing.SCENARIOS,
         **wild.SCENARIOS,
+        "market": Market(),
         "ratings": Ratings(),
         "arms": Arms(),
     }
@@ -47,3 +62,18 @@ def arena_scenarios() -> dict[str, Scenario]:
 @hookimpl
 def arena_suites() -> dict[str, Suite]:
     return standard.SUITES | wild.SUITES | {"field": changing.SUITE}
+
+
+@hookimpl
+def arena_commands() -> "dict[str, click.Command]":
+    from arena_worlds.data.market.command import decide_command
+
+    return {"decide": decide_command}
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.data.market.{_LAZY[name]}"), name)

@@ -78,6 +78,17 @@ class RatingsOptions(RatedOptions):
 
 
 @attrs.frozen(kw_only=True, slots=False)
+class MarketOptions(RatedOptions):
+    items: int | None = parameter(
+        None,
+        "How many of the most-rated items are for sale; by default up to 100.",
+        at_least=4,
+        at_most=MAX_RATED_ARMS,
+    )
+    taste_dim: int = parameter(5, "Factors of a customer's tastes.", at_least=1, at_most=10)
+
+
+@attrs.frozen(kw_only=True, slots=False)
 class ArmsOptions(TableOptions):
     layout: str = parameter(
         "table",

@@ -27,8 +27,8 @@ _Read = TypeVar("_Read", bound=_HasNotes)
 class FromTable(Scenario, Generic[_Read]):
     """A scenario that reads its table once and carries what it found."""
 
-    _OPTIONS: ClassVar[type[Any]]
-    """The base class whose parameters decide what is read."""
+    _READ_WITH: ClassVar[tuple[str, ...]]
+    """The parameters that decide what is read."""
 
     user: UserModel = parameter(Myopic(), "The user model.")
     file: Path | None = parameter(None, "The table: delimited text, Parquet or a workbook.")
@@ -76,7 +76,7 @@ class FromTable(Scenario, Generic[_Read]):
 
     def _stamp(self, content: str) -> str:
         """Of all that the pool depends on, so that a changed copy never keeps a stale one."""
-        settings = [getattr(self, name) for name in ("rewards", *attrs.fields_dict(self._OPTIONS))]
+        settings = [getattr(self, name) for name in self._READ_WITH]
         return hashlib.sha256(repr([content, *settings]).encode()).hexdigest()
 
 
@@ -84,7 +84,7 @@ class FromTable(Scenario, Generic[_Read]):
 class Ratings(RatingsOptions, FromTable[Pool]):
     """From a table of user, item and rating (file=PATH): each seed plays one person's tastes."""
 
-    _OPTIONS = RatingsOptions
+    _READ_WITH = tuple(attrs.fields_dict(RatingsOptions))
 
     def _read(self, source: object) -> Pool:
         from arena_worlds.data.reading.ratings import read_ratings
@@ -102,7 +102,7 @@ class Ratings(RatingsOptions, FromTable[Pool]):
 class Arms(ArmsOptions, FromTable[Pool]):
     """From a table of arms (file=PATH): system features, user features and mean rewards."""
 
-    _OPTIONS = ArmsOptions
+    _READ_WITH = ("rewards", *attrs.fields_dict(ArmsOptions))
 
     def _read(self, source: object) -> Pool:
         from arena_worlds.data.reading.arms import read_arms

@@ -1,6 +1,7 @@
 """Who gave which rating to what, from a long table or a wide one, with a header or none."""
 
 import itertools
+import re
 from collections.abc import Sequence
 
 import attrs
@@ -117,15 +118,16 @@ def read_wide(source: Source, options: RatedOptions) -> Cells:
     missing = str(options.missing)
     person = Role.named("user", [*USER_NAMES, "id|index(_level_0)?|unnamed_0"], options.user_column)
     sheet = Sheet.find(source, [])
-    first = sheet.rows[0]
-    names_items = any(map(_is_word, set(first[1:]) - {missing})) or _counts_up(first[1:])
+    if not source.has_names:
+        sheet = _below_titles(sheet, missing)
+    names_items = _are_ids(sheet.rows[0][1:], missing)
     sheet = attrs.evolve(sheet, has_header=_has_header(source, options, names_items))
     remarks = [] if sheet.has_header else ["there is no header, so items go by their column"]
 
     leading = [row[0] for row in sheet.rows[sheet.has_header :]]
     if options.user_column or person.among(sheet.names):
         ids = [person.column(sheet)]
-    elif not sheet.names[0] or any(map(_is_word, set(leading) - {missing})) or _counts_up(leading):
+    elif not sheet.names[0] or _are_ids(leading, missing):
         ids = [0]
         remarks.append("the first column is taken as people's ids")
     else:
@@ -162,15 +164,26 @@ def read_wide(source: Source, options: RatedOptions) -> Cells:
     )
 
 
-def _is_word(cell: str) -> bool:
-    return not is_number(cell) and cell.lower() not in BLANKS
+def _below_titles(sheet: Sheet, missing: str) -> Sheet:
+    """A spreadsheet pads a title to the table's width, so that it looks like a sparse row."""
+    for line, row in sheet.top.items():
+        if 2 * sum(map(bool, row)) > len(row):
+            if _are_ids(row[1:], missing):
+                return sheet.from_row(line)
+            break
+    numeric = (line for line, row in sheet.top.items() if any(map(is_number, row)))
+    return sheet.from_row(next(numeric, sheet.first_row))
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    """As ids do, and more than five ratings hardly ever."""
-    numbers = [int(cell) if cell.isdecimal() else -1 for cell in filter(None, cells)]
-    rising = all(0 <= low < high for low, high in itertools.pairwise(numbers))
-    return rising and len(numbers) > 5
+def _are_ids(cells: Sequence[str], missing: str) -> bool:
+    """Whether they are mostly words, or rise as whole numbers, as six ratings hardly ever do."""
+    filled = [cell for cell in cells if cell.lower() not in BLANKS and cell != missing]
+    if 2 * sum(not is_number(cell) for cell in filled) > len(filled):
+        return True
+    numbers = [re.fullmatch(r"(\d+)(\.0)?", cell) for cell in filled]
+    whole = [int(number[1]) for number in numbers if number]
+    rising = all(low < high for low, high in itertools.pairwise(whole))
+    return rising and len(whole) == len(filled) > max(5, len(cells) // 2)
 
 
 def _counts_the_rest(values: Floats) -> bool:

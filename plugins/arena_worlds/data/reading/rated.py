@@ -83,7 +83,7 @@ class Rated:
             np.lexsort([item_signatures(self.matrix[:, rivals]), -raters[rivals]])[:count]
         ]
 
-    def in_own_units(self, steps: Ints) -> Floats:
+    def in_own_units(self, steps: Ints | Floats) -> Floats:
         return self.low + (steps - 1) / _STEPS * (self.high - self.low)
 
 

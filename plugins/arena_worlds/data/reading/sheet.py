@@ -6,11 +6,12 @@ import csv
 import functools
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import attrs
 
+from arena_worlds.data.reading.numerals import is_number
 from arena_worlds.data.reading.sources import Source
 from incentive_arena import InputError
 
@@ -92,10 +93,8 @@ class Role:
 class Sheet:
     source: Source
     separator: str
-    first_row: int
-    """From 1, as an editor counts lines."""
-    rows: Sequence[Sequence[str]]
-    """The first row and a few below it, trimmed."""
+    top: Mapping[int, Sequence[str]]
+    """The first rows, trimmed, by their line from 1."""
     has_header: bool = True
 
     @classmethod
@@ -115,18 +114,34 @@ class Sheet:
                 names = _without_blank_end(cells)
                 # A title such as "Ratings" is a column's name too, but has no cell beside it.
                 named = sum(bool(role.among(names)) for role in roles) if names[1:] else 0
-                regular = len(cells) > 1 and 2 * widths[len(cells)] > len(rows)
-                fullness = len(names) if named else len(cells) * regular
-                below = [rows[row] for row in rows if row >= start]
-                rank = named, regular or named > 1, separator != " ", fullness
-                ranked.append((rank, cls(source, separator, start + 1, below)))
-        return max(ranked, key=lambda pair: pair[0])[1]
+                is_title = len(names) == 1 and not is_number(names[0])
+                regular = len(cells) > 1 and 2 * widths[len(cells)] > len(rows) and not is_title
+                # Commas are often inside cells, and other marks seldom.
+                plain = regular and not named and len(cells) > 2 and separator != ","
+                width = len(names) if named else len(cells) * regular
+                rank = named, regular or named > 1, separator != " ", plain, width
+                ranked.append((rank, start, cls(source, separator, rows)))
+        _, start, sheet = max(ranked, key=lambda candidate: candidate[0])
+        return sheet.from_row(start)
+
+    def from_row(self, start: int) -> Self:
+        return attrs.evolve(self, top={row: self.top[row] for row in self.top if row >= start})
+
+    @property
+    def first_row(self) -> int:
+        return min(self.top)
+
+    @property
+    def rows(self) -> list[Sequence[str]]:
+        return list(self.top.values())
 
     @functools.cached_property
     def names(self) -> Sequence[str]:
         """Without a header, columns go by their number from 1."""
         if self.has_header:
-            return _without_blank_end(self.rows[0])
+            header, *below = self.rows
+            unnamed_end = below and all(len(row) == len(header) and row[-1] for row in below)
+            return header if unnamed_end else _without_blank_end(header)
         width = max(len(_without_blank_end(row)) for row in self.rows)
         return [str(1 + column) for column in range(min(width, len(self.rows[0])))]
 
@@ -147,7 +162,7 @@ def _split(lines: list[str], separator: str) -> dict[int, list[str]]:
         with contextlib.suppress(csv.Error):
             cells = next(csv.reader(lines[start:], delimiter=separator, skipinitialspace=True))
             if "".join(cells).strip():
-                rows[start] = [cell.strip() for cell in cells]
+                rows[start + 1] = [cell.strip() for cell in cells]
     return rows
 
 

@@ -19,6 +19,12 @@ _SPARE_COLUMNS = 8
 # A blank row, unless a quote is still open, which DuckDB would otherwise let swallow the rest.
 _LAST_LINE = '\n"\v"\n'
 
+_ASCII, _FULL_WIDTH = (
+    "".join(chr(shift + code) for code in range(48, 123)) for shift in (0, 0xFEE0)
+)
+_NORMALIZED = f"""nfc_normalize(CASE WHEN regexp_matches(typed, '[{_FULL_WIDTH}]')
+    THEN translate({trimmed("typed")}, '{_FULL_WIDTH}', '{_ASCII}') ELSE {trimmed("typed")} END)"""
+
 
 @attrs.frozen
 class DataTable:
@@ -73,7 +79,7 @@ class DataTable:
     def codes(self, column: int, normalize: bool = True) -> NDArray[np.int32]:
         """Each row's id as a number from 0, in no lasting order. None may be empty."""
         ids, width = f"ids{column}", len(self.number_columns)
-        label = f"nfc_normalize({trimmed('typed')})" if normalize else trimmed("typed")
+        label = _NORMALIZED if normalize else trimmed("typed")
         self._query(f"""
             CREATE TABLE {ids} AS
             SELECT c{column} AS typed, {label} AS label, list((rowid // {width})::INTEGER) AS rows

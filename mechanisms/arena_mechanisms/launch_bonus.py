@@ -1,0 +1,31 @@
+import attrs
+import numpy as np
+
+from incentive_arena import CompensationPolicy, Offer, Outcome, Round, Search, Setting, parameter
+
+
+@attrs.define
+class LaunchBonus(CompensationPolicy):
+    """Offer one flat payment for every item that has few public ratings yet."""
+
+    batched = True
+    handles = "all"
+    needs = ("raters",)
+
+    payment: float = parameter(
+        0.5, "The flat payment.", at_least=0, search=Search(0.02, 3, log=True)
+    )
+    ratings: int = parameter(
+        10, "The ratings that end an item's bonus.", at_least=1, search=Search(1, 300, log=True)
+    )
+
+    def start(self, setting: Setting) -> None:
+        self.raters, known = np.zeros(setting.features.shape[:-1]), setting.public["raters"]
+        self.raters[..., : known.shape[-1]] = known  # a campaign may have added arms since
+        self.runs = np.indices(self.raters.shape[:-1])
+
+    def offer(self, round: Round) -> Offer:
+        return Offer.menu(self.payment * (self.raters < self.ratings))
+
+    def observe(self, outcome: Outcome) -> None:
+        self.raters[(*self.runs, outcome.arm)] += 1

@@ -1,0 +1,1 @@
+"""The scenario `market`, and the decision whether to pay in it."""

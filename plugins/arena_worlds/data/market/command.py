@@ -1,0 +1,41 @@
+"""`arena decide`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from incentive_arena import options
+
+
+@click.command("decide", short_help="Say whether to pay in a market, how, and for what gain.")
+@click.argument("market", metavar="market:file=PATH[,KEY=VALUE]...")
+@click.argument("mechanisms", nargs=-1, metavar="[MECHANISM]...")
+@click.option("--budget", type=float, help="The most money that a plan may spend.")
+@click.option("--seeds", default=32, show_default=True, help="Campaigns that measure the plan.")
+@click.option(
+    "--what-if/--no-what-if",
+    default=True,
+    show_default=True,
+    help="Also measure it under other assumptions.",
+)
+@click.option("--format", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@options.workers
+@options.no_cache
+def decide_command(market: str, format: str, **choices: Any) -> None:
+    """Choose a way to pay, and measure its gain over paying nothing on fresh seeds.
+
+    By default the choice is among launch bonuses sized to the market. Give your own money's terms
+    as worth= and sway=; `arena list` shows the market's other parameters.
+    """
+    from arena_worlds.data.market.deciding import decide
+
+    spec = f"market:file={market}" if ":" not in market and Path(market).suffix else market
+    decision = decide(spec, progress=sys.stderr.isatty(), **choices)
+    for note in decision.market.pool.notes:
+        options.say(f"note: {note}", err=True)
+    text = json.dumps(decision.to_dict(), indent=2) if format == "json" else str(decision)
+    for line in text.splitlines():
+        options.say(line)

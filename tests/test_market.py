@@ -1,0 +1,189 @@
+"""The market recovers a known truth, plays as its manual says, and decides honestly."""
+
+import json
+import pickle
+
+import attrs
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from scipy import stats
+
+from arena_worlds import Market, decide, gains
+from arena_worlds.data.market.command import decide_command
+from arena_worlds.data.market.customer import Customer
+from helpers import play
+from incentive_arena import Campaign, InputError, compare, trace, verify, worlds
+
+BONUS = "launch-bonus:payment=1.5,ratings=4"
+
+
+def invented(people, items, each, clicks=False):
+    """Ratings, and their true means: quality and leniency vary by 0.4 and 0.3, noise by 0.5."""
+    rng = np.random.default_rng(0)
+    quality = 0.4 * stats.zscore(rng.normal(size=items))
+    fit = 0.3 * rng.normal(size=(people, 2)) @ stats.zscore(rng.normal(size=(items, 2))).T
+    means = 3.5 + quality + 0.3 * rng.normal(size=(people, 1)) + fit
+    user = np.repeat(np.arange(people), each)
+    item = rng.random((people, items)).argsort(axis=1)[:, :each].ravel()
+    rating = np.round(means[user, item] + 0.5 * rng.normal(size=len(user)), 2)
+    rating = 1 * (rating > 4.5) if clicks else rating
+    frame = pd.DataFrame({"user": user, "item": [f"sku-{i}" for i in item], "rating": rating})
+    return frame, means
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("market") / "shop.csv"
+    invented(150, 16, 12)[0].to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="module")
+def market(file):
+    return Market(file=file, horizon=300, delay=7, offered=5, sway=2.0, worth=3.0).prepare()
+
+
+def test_the_fit_recovers_the_spreads_and_each_items_quality():
+    frame, means = invented(1500, 60, 30)
+    model = Market.from_frame(frame).pool
+    assert model.spread == pytest.approx(0.4, rel=0.05)
+    assert model.taste_spread == pytest.approx(0.3 * 2**0.5, rel=0.15)
+    assert 0.5 < model.noise < 0.57  # the error of each person's fitted tastes is part of it
+    truth = means.mean(axis=0)[[int(item[4:]) for item in model.ids]]
+    misses = (model.level + model.quality - truth) / model.quality_error
+    assert 0.6 < np.sqrt(np.mean(misses**2)) < 1.4
+    by_item = frame.groupby("item").rating.agg(["mean", "size"]).loc[list(model.ids)]
+    np.testing.assert_allclose(np.column_stack([model.average, model.raters]), by_item, atol=1e-8)
+
+
+def test_noise_is_not_taken_for_tastes():
+    frame = invented(400, 40, 20)[0]
+    frame["rating"] = np.random.default_rng(1).normal(3, size=len(frame))
+    model = Market.from_frame(frame).pool
+    assert max(model.taste_spread, model.spread) < 0.08
+    assert model.noise == pytest.approx(1, abs=0.06)
+
+
+def test_row_order_and_ids_change_no_bit():
+    frame = invented(100, 12, 6)[0]
+    other = frame.sample(frac=1, random_state=0).assign(user=lambda rows: 999 - rows.user)
+    first, second = (Market.from_frame(each).pool for each in (frame, other))
+    assert pickle.dumps(first) == pickle.dumps(second)
+
+
+def test_the_file_fills_in_what_is_not_given(file, tmp_path):
+    filled = Market(file=file).prepare()
+    assert (filled.horizon, filled.offered, filled.noise) == (1800, 16, filled.pool.noise)
+    invented(100, 30, 9, clicks=True)[0].to_csv(tmp_path / "clicks.csv", index=False)
+    clicks = attrs.evolve(filled, file=tmp_path / "clicks.csv").prepare()
+    assert (clicks.horizon, clicks.offered, clicks.rewards) == (900, 20, "clicks")
+    run = trace(BONUS, clicks, horizon=200)
+    assert set(run.reward) == {0, 1}
+    assert 0 < run.totals["clicks_per_visit"] < 0.6
+
+
+def test_a_slow_replay_agrees_with_every_visit(market):
+    plain = attrs.evolve(market, user=Customer(whim=0, caution=1))
+    run, model = trace(BONUS, plain, seed=3), market.pool
+    (world,) = worlds(plain, [3])[1]
+    items = [model.ids.index(item) for item in run.arm_ids]
+    count = world.public["raters"].copy()
+    assert (count == 0).sum() == 4
+    assert model.taste_spread > 0.2
+    total = count * (model.average[items] - model.level)
+    prior, stars = (model.noise / model.spread) ** 2, 0
+    for t, arm in enumerate(run.arm):
+        if t > 7:
+            count[run.arm[t - 8]] += 1
+            total[run.arm[t - 8]] += run.reward[t - 8]
+        own = model.factors[items] @ model.tastes[run.person[t]]
+        menu = 1.5 * (count < 4)
+        value = (total - prior * model.spread) / (prior + count) + own + menu / 2
+        assert arm == np.argmax(np.where(run.available[t], value, -np.inf))
+        assert run.payment[t] == menu[arm]
+        means = np.clip(model.level + world.means + own, model.low, model.high)
+        assert run.regret[t] == pytest.approx(means[run.available[t]].max() - means[arm])
+        stars += means[arm]
+    assert run.payment.sum() > 0
+    assert run.totals["stars"] == pytest.approx(stars)
+    assert run.totals["money_net"] == pytest.approx(3 * stars - run.payment.sum())
+    launched = run.available.argmax(axis=0)
+    assert launched[world.public["raters"] == 0].max() > 20
+
+
+def test_customers_come_as_often_as_they_rated():
+    frame = invented(100, 12, 10)[0]
+    frame = frame[(frame.user < 10) | (frame.index % 10 < 2)]  # 100 ratings by ten, 180 by ninety
+    market = Market.from_frame(frame).prepare()
+    regulars = np.diff(market.pool.visits, prepend=0) == 10
+    person = trace("no-compensation", market, horizon=2000).person
+    assert regulars[person].mean() == pytest.approx(100 / 280, abs=0.04)
+
+
+def test_a_run_is_the_same_in_any_batch_and_keeps_the_budget(market):
+    alone, together = (play(BONUS, market, seeds, budget=6) for seeds in ([2], range(4)))
+    np.testing.assert_array_equal(alone.arm[:, 0], together.arm[:, 2])
+    assert 4.4 < together.payment.sum(axis=0).max() <= 6
+
+
+def test_results_verify_give_the_gain_and_hold_no_ids(file, tmp_path):
+    spec = f"market:file={file},horizon=100,worth=3"
+    results = compare(["no-compensation", BONUS], scenarios=spec, seeds=8, jobs=1)
+    assert "sku-" not in results.to_json()
+    unpaid, paying = (entry.own_totals["money_net"] for entry in results.entries)
+    (gain,) = gains(results).values()
+    interval = stats.ttest_rel(paying, unpaid).confidence_interval()
+    assert (gain.net.low, gain.net.high) == pytest.approx(interval)
+    results.save(tmp_path / "a.json")
+    assert verify(tmp_path / "a.json", data=[file], jobs=1).differences == ()
+
+
+def test_it_pays_where_good_new_items_would_never_be_tried(market):
+    shy = attrs.evolve(market, user=Customer(caution=8, whim=0), new_quality=3.0, worth=9.0)
+    decision = decide(shy, budget=400, seeds=8, what_if=False, jobs=1)
+    assert decision.pay
+    assert str(decision).startswith("Pay. Offer ")
+    assert decision.gain.paid.mean <= decision.budget <= 400
+    assert decision.plan == max(decision.candidates, key=lambda n: decision.candidates[n].net.mean)
+    names, rules = ["no-compensation", decision.plan], {"budget": decision.budget, "jobs": 1}
+    later = compare(names, scenarios=shy, seeds=8, first_seed=8, **rules)
+    assert [decision.gain] == list(gains(later).values())
+    assert decision.gain != decision.candidates[decision.plan]
+
+
+def test_the_command_says_not_to_pay_for_poor_new_items(file):
+    arguments = [f"market:file={file},horizon=100,new_quality=-4", BONUS, "--seeds=8", "--jobs=1"]
+    text = CliRunner().invoke(decide_command, arguments).stdout
+    assert text.startswith("Do not pay. No plan")
+    assert "user.caution=1 " in text
+    found = CliRunner().invoke(decide_command, [*arguments, "--format=json", "--no-what-if"])
+    document = json.loads(found.stdout)
+    assert (document["pay"], document["break_even"]) == (False, None)
+    assert document["gain"]["net"]["high"] < 0
+
+
+def test_the_bonus_runs_live(tmp_path):
+    arms, record = {"tea": [1.0], "jam": [1.0]}, {"raters": [50, 3]}
+    with Campaign.create(
+        tmp_path / "a.db", BONUS, arms=arms, noise=0.5, horizon=9, public=record
+    ) as live:
+        live.add_arm("nuts", [1.0])
+        ticket = live.offer()
+        assert ticket.payments == {"jam": 1.5, "nuts": 1.5}
+        live.report(ticket.id, arm="jam", reward=0.1)
+        assert live.offer().payments == {"nuts": 1.5}
+
+
+def test_what_cannot_be_decided_is_refused(market):
+    with pytest.raises(InputError, match="needs a market"):
+        decide("paper")
+    with pytest.raises(InputError, match="sees customers' tastes"):
+        decide(attrs.evolve(market, horizon=5), "ilinucb-nogap", seeds=8, jobs=1)
+    with pytest.raises(InputError, match="all 0 or 1"):
+        attrs.evolve(market, rewards="clicks").prepare()
+    with pytest.raises(InputError, match="too few ratings"):
+        Market.from_frame(invented(10, 8, 5)[0])
+    with pytest.raises(InputError, match="give such parameters to from_frame"):
+        attrs.evolve(Market.from_frame(invented(40, 8, 5)[0]), items=5).prepare()
