@@ -52,22 +52,30 @@ def differences(ours: Results, theirs: Results) -> Iterator[Difference]:
 
 def suite_differences(results: Results, plugins: Plugins = ()) -> list[str] | None:
     """How results depart from the registered suite whose name they bear; None if there is none."""
-    setup, registry = results.setup, Registry.load(plugins)
-    name, colon, settings = (setup.suite or "").partition(":")
-    known = [entry.name for entry in registry.entries(SUITE)]
-    # A name that only looks like a registered one is held to that one's terms.
-    alike = [each for each in known if _as_seen(name) in (each, each.rpartition("/")[2])]
-    if not (alike := [name] if name in known else alike):
+    if results.setup.suite is None:
         return None
+    name, colon, settings = results.setup.suite.partition(":")
+    registry = Registry.load(plugins)
+    # A name that only looks like a registered one is held to that one's terms.
+    found = (
+        _departures(results, registry, each + colon + settings)
+        for each in (entry.name for entry in registry.entries(SUITE))
+        if _as_seen(name) in (_as_seen(each), _as_seen(each.rpartition("/")[2]))
+    )
+    return min(found, key=len, default=None)
+
+
+def _departures(results: Results, registry: Registry, spec: str) -> list[str]:
+    setup = results.setup
     try:
-        suite = registry.resolve(SUITE, alike[0] + colon + settings).instance
-        members = [registry.resolve(SCENARIO, spec) for spec in suite.members]
+        suite = registry.resolve(SUITE, spec).instance
+        members = [registry.resolve(SCENARIO, member) for member in suite.members]
     except InputError as error:
-        return [f"the suite {setup.suite!r} cannot be made here: {error}"]
+        return [f"the suite {spec} cannot be made here: {error}"]
     if suite.version != setup.suite_version:
-        return [f"{alike[0]} is version {suite.version} here, not {setup.suite_version}"]
+        return [f"{spec} is version {suite.version} here, not {setup.suite_version}"]
     found = [
-        f"the {term} of the suite {alike[0]} is {getattr(suite, term)}, not {getattr(setup, term)}"
+        f"the {term} of the suite {spec} is {getattr(suite, term)}, not {getattr(setup, term)}"
         for term in ("draw", "floor")
         if getattr(suite, term) != getattr(setup, term)
     ]
@@ -75,11 +83,13 @@ def suite_differences(results: Results, plugins: Plugins = ()) -> list[str] | No
         {(canonical_spec(s.name), canonical_spec(s.spec or "")) for s in side}
         for side in (members, results.scenarios)
     )
-    return found + [f"the scenarios are not those of the suite {alike[0]}"] * (own != played)
+    return found + [f"the scenarios are not those of the suite {spec}"] * (own != played)
 
 
 def _as_seen(name: str) -> str:
-    return re.sub(r"[^!-~]", "", unicodedata.normalize("NFKD", name))
+    """Without spaces and invisible characters, and with plain letters for styled ones."""
+    letters = unicodedata.normalize("NFKC", name)
+    return "".join(c for c in letters if unicodedata.category(c)[0] not in "ZC")
 
 
 def _firsts(parts: Iterable[Iterator[Difference]]) -> Iterator[Difference]:

@@ -63,7 +63,7 @@ def _rows(point: Point, names: tuple[str, ...]) -> Iterator[dict[str, Any]]:
         if standing := standings.get(info.name):
             regret = np.mean([entry.regret for entry in entries], axis=0)
             paid = np.mean([entry.compensation for entry in entries], axis=0)
-            cost = regret + results.setup.price * paid
+            cost = np.mean([entry.costs(results.setup.price) for entry in entries], axis=0)
             for total, runs in {"regret": regret, "compensation": paid, "cost": cost}.items():
                 prefix = "" if total == "cost" else f"{total}_"
                 row[total] = float(runs.mean())
