@@ -15,7 +15,7 @@ from incentive_arena.registry.registry import Plugins, Registry
 from incentive_arena.toolkit.arrays import Floats
 
 _CONSEQUENCES = {
-    "delay": "so each ticket must be reported or cancelled before the next offer",
+    "delay": "so each of `open_tickets()` must be reported or cancelled before the next offer",
     "arrivals": "so it cannot take a new arm",
     "people": "so it cannot be told the person",
 }
