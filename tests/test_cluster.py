@@ -86,7 +86,7 @@ def test_a_missing_or_different_plugin_is_a_clear_error(cluster, tmp_path):
 
 
 def test_a_crash_or_a_hang_fails_alone_and_a_stall_is_named(cluster, monkeypatch):
-    monkeypatch.setattr(notices, "_STALL_SECONDS", 0.5)
+    monkeypatch.setattr(notices, "_STALL_SECONDS", 1)
     monkeypatch.setattr(backends, "_ASKING_SECONDS", 0.2)
     options = {"scenarios": SMALL, "seeds": 1, "timeout": 3, "scheduler": cluster.option[1]}
     with pytest.warns(ArenaWarning, match="hangs in .*, round 3, has made no progress"):

@@ -22,15 +22,13 @@ def double(x):
 def pay(round):
     if round.t:
         return 0
-    with multiprocessing.get_context({method}).Pool(1) as pool:
-        return sum(pool.map(double, [1, 2]))
+    with multiprocessing.Pool(1) as one, multiprocessing.get_context("spawn").Pool(1) as other:
+        return sum(one.map(double, [1]) + other.map(double, [2]))
 """
 
 
-@pytest.mark.parametrize("method", [None, "spawn"])
-def test_a_plugin_may_start_a_thread_and_use_a_pool(tmp_path, method):
-    preamble = THREAD_AND_POOL.format(method=repr(method))
-    (tmp_path / "rule.py").write_text(flat_pay_plugin(pay="pay(round)", preamble=preamble))
+def test_a_plugin_may_start_a_thread_and_use_a_pool(tmp_path):
+    (tmp_path / "rule.py").write_text(flat_pay_plugin(pay="pay(round)", preamble=THREAD_AND_POOL))
     options = "--scenario", SMALL, "--seeds", 1, "--timeout", 60
     document = compare_json("flat", "--plugin", tmp_path / "rule.py", *options)
     assert totals(document)["flat", SMALL][1] == [6]

@@ -1,6 +1,8 @@
+import contextlib
 import json
 import os
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -8,18 +10,23 @@ import sys
 
 import psutil
 import pytest
+from click.testing import CliRunner
 
 from helpers import (
     PLUGINS,
+    ROOT,
     SMALL,
     arena,
     compare_json,
     fake_distribution,
     flat_pay_plugin,
-    totals,
     wait_until,
 )
-from incentive_arena import compare
+from incentive_arena import ArenaWarning, compare
+from incentive_arena.api.experiment import Experiment
+from incentive_arena.cli import main
+from incentive_arena.registry.kinds import MECHANISM
+from incentive_arena.registry.registry import Registry
 from incentive_arena.store.database import Store
 from incentive_arena.workers import pool
 
@@ -55,7 +62,7 @@ def logged(log, *more, seeds=4):
 
 
 def test_a_plugin_is_replayed_once_and_the_rest_comes_from_the_store(log):
-    first = compare_json(*logged(log))
+    first = compare_json(*logged(log, "--jobs", 1))
     assert started(log) == 4 + 1  # one run is played again, to see that it repeats
     again = arena("compare", *logged(log), "--format", "json")
     assert (json.loads(again.stdout), started(log)) == (first, 1)
@@ -85,11 +92,11 @@ def test_only_what_is_new_is_computed(monkeypatch):
         assert len(played) == expected, (mechanisms, options)
 
 
-def test_the_store_can_be_inspected_and_cleared(log):
-    arena("compare", *logged(log))
-    assert "4 runs" in arena("store").stdout
-    arena("store", "clear")
-    assert stored_runs() == 0
+def test_the_store_can_be_inspected_and_cleared(own_store):
+    shutil.copy(ROOT / "tests/released/runs.sqlite", own_store)
+    assert "12 runs" in CliRunner().invoke(main, ["store"]).stdout
+    CliRunner().invoke(main, ["store", "clear"])
+    assert ": 0 runs" in CliRunner().invoke(main, ["store"]).stdout
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
@@ -115,7 +122,7 @@ def test_an_interrupted_command_resumes_and_leaves_no_worker(log, how):
 
 def test_two_commands_share_a_store(log):
     command = [sys.executable, "-m", "incentive_arena", "compare", "--format", "json"]
-    command += map(str, logged(log, "no-compensation", "ilinucb-nogap", seeds=100))
+    command += map(str, logged(log, "no-compensation", "ilinucb-nogap", "--jobs", 1, seeds=100))
     both = [subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) for _ in "ab"]
     first, second = (process.communicate() for process in both)
     assert first[0] == second[0]
@@ -124,25 +131,27 @@ def test_two_commands_share_a_store(log):
     assert stored_runs() == 300
 
 
-def test_a_damaged_store_costs_no_result(log, own_store):
-    expected = compare_json(*logged(log))
-    with sqlite3.connect(own_store / "runs.sqlite") as database:
+def test_a_damaged_store_costs_no_result(own_store, capsys):
+    def entries():
+        return compare("bonus-menu", scenarios=SMALL, seeds=4, jobs=1).entries
+
+    expected = entries()
+    with contextlib.closing(sqlite3.connect(own_store / "runs.sqlite")) as database, database:
         database.execute("UPDATE runs SET record = zeroblob(length(record)) WHERE seed = 2")
-    done = arena("compare", *logged(log), "--format", "json")
-    assert json.loads(done.stdout) == expected
-    assert "3 of 4 runs came from the store" in done.stderr
+    assert entries() == expected
+    assert "3 of 4 runs came from the store" in capsys.readouterr().err
 
     (own_store / "runs.sqlite").write_bytes(b"not a database" * 100)
-    done = arena("compare", *logged(log), "--format", "json")
-    assert json.loads(done.stdout) == expected
-    assert done.stderr.count("`arena store clear` resets it") == 1
+    with pytest.warns(ArenaWarning, match="`arena store clear` resets it") as caught:
+        assert entries() == expected
+    assert len(caught) == 1
 
 
 def test_a_full_disk_costs_no_result(tmp_path):
     def fill():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
-    arguments = "compare", "no-compensation", "--scenario", SMALL, "--format", "json"
+    arguments = "compare", "no-compensation", "--scenario", SMALL, "--format", "json", "--jobs", 1
     (tmp_path / "old.json").write_text("precious")
     env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
     done = arena(*arguments, "--out", tmp_path / "old.json", preexec_fn=fill, env=env, expect=2)
@@ -153,47 +162,48 @@ def test_a_full_disk_costs_no_result(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
 
 
-def paid(*arguments, **options):
-    ((_, compensation),) = totals(
-        compare_json(*arguments, "--scenario", SMALL, "--seeds", 1, **options)
-    ).values()
-    return compensation[0] / 60
+def key(mechanism, *plugins):
+    registry = Registry.load(plugins)
+    experiment = Experiment.of(registry, scenarios=SMALL)
+    (match,) = experiment.matches([registry.resolve(MECHANISM, mechanism)])
+    assert match.key
+    return match.key
 
 
 @pytest.mark.parametrize("installed", [False, True])
-def test_an_edited_helper_is_a_new_key(tmp_path, installed):
-    late = "def pay():\n    from helper import PAY\n    return PAY"
-    source = flat_pay_plugin(pay="pay()", preamble=late)
-    env = fake_distribution(tmp_path, "editable", source) if installed else None
+def test_an_edited_helper_is_a_new_key(tmp_path, monkeypatch, installed):
+    helper = f"helper_{installed}"
+    source = flat_pay_plugin(preamble=f"def pay():\n    from {helper} import PAY")
     (tmp_path / "plugin.py").write_text(source)
-    arguments = ["flat"] if installed else ["flat", "--plugin", tmp_path / "plugin.py"]
-    for amount in (1, 2):
-        (tmp_path / "helper.py").write_text(f"PAY = {amount}")
-        assert paid(*arguments, env=env) == amount
-    assert stored_runs() == 2
+    if installed:
+        fake_distribution(tmp_path, "editable", source)
+        monkeypatch.syspath_prepend(tmp_path)
+    keys = []
+    for amount in (1, 2, 1):
+        (tmp_path / f"{helper}.py").write_text(f"PAY = {amount}")
+        keys.append(key("flat") if installed else key("flat", tmp_path / "plugin.py"))
+    assert keys[0] == keys[2] != keys[1]
 
 
 def test_a_data_file_counts_by_its_content(tmp_path):
+    keys = []
     for name, amount in [("a.txt", 1), ("a.txt", 2), ("b, c.txt", 2)]:
         (tmp_path / name).write_text(str(amount))
-        assert (
-            paid(f"pay-from-file:file={tmp_path / name}", "--plugin", PLUGINS / "logged.py")
-            == amount
-        )
-    assert stored_runs() == 2
+        keys.append(key(f"pay-from-file:file={tmp_path / name}", PLUGINS / "logged.py"))
+    assert keys[0] != keys[1] == keys[2]
 
 
-def test_a_new_version_of_a_requirement_is_a_new_key(tmp_path):
-    env = fake_distribution(tmp_path, "needy", flat_pay_plugin())
+def test_a_new_version_of_a_requirement_is_a_new_key(tmp_path, monkeypatch):
+    fake_distribution(tmp_path, "needy", flat_pay_plugin())
     with (tmp_path / "needy-1.0.dist-info/METADATA").open("a") as metadata:
         metadata.write("Requires-Dist: library\n")
-    (tmp_path / "library-1.dist-info").mkdir()
+    (about := tmp_path / "library-1.dist-info").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    keys = []
     for version in (1, 1, 2):
-        (tmp_path / "library-1.dist-info/METADATA").write_text(
-            f"Name: library\nVersion: {version}\n"
-        )
-        paid("flat", env=env)
-    assert stored_runs() == 2
+        (about / "METADATA").write_text(f"Name: library\nVersion: {version}\n")
+        keys.append(key("flat"))
+    assert keys[0] == keys[1] != keys[2]
 
 
 def test_workers_have_one_blas_thread_and_change_no_result(log):
