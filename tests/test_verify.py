@@ -84,6 +84,19 @@ def test_a_suite_with_a_scenario_dropped_passes_under_no_registered_name(honest,
         merge({"forged": forged})
 
 
+def test_a_released_data_scenario_verifies_whatever_it_has_gained():
+    found = verify(ROOT / "tests" / "released" / "own-suite.json", jobs=1)
+    assert (found.differences, len(found.rerun)) == ((), 4)
+    assert "no suite 'My Shop' is registered, so its scenarios may be any" in found.remarks
+
+
+def test_a_generated_scenario_is_described_as_it_was_played(tmp_path):
+    results = compare("no-compensation", scenarios="wild:number=1", seeds=1, horizon=2, jobs=1)
+    assert verify(saved(tmp_path, results), jobs=1).remarks == ()
+    reworded = saved(tmp_path, results, lambda d: d["scenarios"][0].update(description="Easy."))
+    assert verify(reworded, jobs=1).remarks == ("wild:number=1 has another description here",)
+
+
 def test_a_forged_regret_is_found_where_rewards_are_tiny(tmp_path):
     (tmp_path / "arms.csv").write_text("v1,x1,mean\n1,1,1e-8\n2,2,2e-8\n3,3,3e-8\n")
     scenario = f"arms:file={tmp_path / 'arms.csv'},noise=1e-8,horizon=10"

@@ -10,7 +10,7 @@ import attrs
 from incentive_arena.errors import InputError
 from incentive_arena.files import file_digest
 from incentive_arena.plan import Match
-from incentive_arena.protocol.parameters import parameter_fields, summary
+from incentive_arena.protocol.parameters import parameter_fields
 from incentive_arena.registry.kinds import Kind
 from incentive_arena.registry.registry import Named, Registry
 from incentive_arena.registry.specs import changed, format_spec, parse_spec, without_folders
@@ -81,9 +81,8 @@ class Rebuilder:
                 f"{info.name} was made with {origin.version}, rerun with {provider}"
             )
         if _bare(label) == _bare(str(info.spec)):
-            if info.description != summary(named.instance):
-                self.remarks.append(f"{info.name} has another description here")
-        elif not self._is_registered(kind, label.partition(":")[0]):
+            return
+        if not self._is_registered(kind, label.partition(":")[0]):
             self.remarks.append(f"{info.name} is a label for {info.spec}")
         elif _bare(str(self.registry.resolve(kind, label).spec)) != _bare(str(info.spec)):
             raise InputError(f"that name is registered, yet the results made it as {info.spec}")

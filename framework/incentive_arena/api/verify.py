@@ -8,7 +8,7 @@ import attrs
 
 from incentive_arena.api.experiment import Experiment, runner, whole
 from incentive_arena.api.fresh import CHANCE, FreshCheck
-from incentive_arena.api.rebuild import Rebuilder, as_played
+from incentive_arena.api.rebuild import Info, Rebuilder, as_played
 from incentive_arena.errors import InputError
 from incentive_arena.files import file_digest
 from incentive_arena.plan import Match
@@ -104,7 +104,10 @@ def verify(
         for status, limit in limits.items():
             with runner(jobs, scheduler, limit, cache=False, progress=progress) as workers:
                 played |= workers.run([m for m in matches if statuses.get(m.names) == status])
-        found += _run_differences(claimed, assemble(setup, played, registry))
+        again = _with_specs_of(claimed, assemble(setup, played, registry))
+        found += _run_differences(claimed, again)
+        remarks += _other_descriptions(claimed.mechanisms, again.mechanisms)
+        remarks += _other_descriptions(claimed.scenarios, again.scenarios)
         if fresh and found:
             remarks.append("no fresh seeds were played, since the file itself differs")
         elif fresh:
@@ -115,6 +118,20 @@ def verify(
                     check.on_new_draw(experiment)
     rerun = tuple(match.names for match in played)
     return Verification(tuple(found), tuple(remarks), rerun, len(claimed.entries))
+
+
+def _with_specs_of(claimed: Results, rerun: Results) -> Results:
+    """The scenarios were handed over as instances, which forget the text that made them."""
+    specs = {scenario.name: scenario.spec for scenario in claimed.scenarios}
+    scenarios = tuple(attrs.evolve(s, spec=specs[s.name]) for s in rerun.scenarios)
+    return attrs.evolve(rerun, scenarios=scenarios)
+
+
+def _other_descriptions(claimed: Iterable[Info], rerun: Iterable[Info]) -> Iterator[str]:
+    said = {info.name: info.description for info in claimed if info.name == info.spec}
+    for info in rerun:
+        if said.get(info.name, info.description) != info.description:
+            yield f"{info.name} has another description here"
 
 
 def _run_differences(claimed: Results, rerun: Results) -> Iterator[str]:
