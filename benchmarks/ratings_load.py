@@ -66,16 +66,22 @@ def write_ratings(path: Path, shape: Shape, rows: int) -> None:
     duckdb.execute(f"COPY ({table}) TO $path ({dialect})", {"path": str(path)})
 
 
-def measure(path: Path) -> tuple[float, float, int]:
-    """Seconds, CPU seconds and peak bytes of a command that does little but load the file."""
-    command = [sys.executable, "-m", "incentive_arena", "compare", "no-compensation"]
-    command += ["--scenario", f"ratings:file={path}", "--horizon=10", "--jobs=1", "--no-cache"]
+def generate(path: Path, shape: Shape, rows: int) -> None:
+    # In a process of its own, since a child's peak starts from its parent's.
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.apply(write_ratings, (path, shape, rows))
+
+
+def measure(*arguments: str) -> tuple[float, float, int]:
+    """Seconds, CPU seconds and peak bytes of `arena compare` with these arguments."""
+    command = [sys.executable, "-m", "incentive_arena", "compare", *arguments]
+    command += ["--jobs=1", "--no-cache"]
     start = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     seconds = time.perf_counter() - start
     if status:
-        raise click.ClickException(f"arena compare failed on {path.name}")
+        raise click.ClickException("arena compare failed")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return seconds, usage.ru_utime + usage.ru_stime, peak
 
@@ -88,10 +94,9 @@ def main(names: tuple[str, ...], rows: int) -> None:
     for name in names or SHAPES:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"{name}.csv")
-            # In a process of its own, since a child's peak starts from its parent's.
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                pool.apply(write_ratings, (path, SHAPES[name], rows))
-            seconds, cpu, peak = measure(path)
+            generate(path, SHAPES[name], rows)
+            scenario = f"--scenario=ratings:file={path}"
+            seconds, cpu, peak = measure("no-compensation", scenario, "--horizon=10")
             click.echo(
                 f"{name:12} {path.stat().st_size / 1e6:4.0f} MB file  "
                 f"{seconds:5.1f} s  {cpu:5.1f} CPU s  {peak / 1e9:.2f} GB peak"

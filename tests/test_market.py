@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from scipy import stats
 
 from arena_worlds import Market, decide, gains
+from arena_worlds.data.market import deciding
 from arena_worlds.data.market.command import decide_command
 from arena_worlds.data.market.customer import Customer
 from helpers import play
@@ -142,26 +143,32 @@ def test_results_verify_give_the_gain_and_hold_no_ids(file, tmp_path):
 
 def test_it_pays_where_good_new_items_would_never_be_tried(market):
     shy = attrs.evolve(market, user=Customer(caution=8, whim=0), new_quality=3.0, worth=9.0)
-    decision = decide(shy, budget=400, seeds=8, what_if=False, jobs=1)
-    assert decision.pay
+    decision = decide(shy, budget=400, seeds=8, jobs=1)
+    plan, candidates = decision.plan, decision.candidates
     assert str(decision).startswith("Pay. Offer ")
-    assert decision.gain.paid.mean <= decision.budget <= 400
-    assert decision.plan == max(decision.candidates, key=lambda n: decision.candidates[n].net.mean)
-    names, rules = ["no-compensation", decision.plan], {"budget": decision.budget, "jobs": 1}
-    later = compare(names, scenarios=shy, seeds=8, first_seed=8, **rules)
-    assert [decision.gain] == list(gains(later).values())
-    assert decision.gain != decision.candidates[decision.plan]
+    assert plan.gain.paid.mean <= plan.budget <= 400
+    assert plan.spec == max(candidates, key=lambda name: candidates[name].net.mean)
+    markets = {"same": shy, "dearer": attrs.evolve(shy, sway=4.0)}
+    rules = {"seeds": 8, "first_seed": 8, "budget": plan.budget, "jobs": 1}
+    later = gains(compare(["no-compensation", plan.spec], scenarios=markets, **rules))
+    assert list(later.values()) == [plan.gain, decision.what_if["sway=4"].gain]
+    assert plan.gain != candidates[plan.spec]
+
+
+def test_a_no_is_tried_again_with_a_new_plan(market, monkeypatch):
+    monkeypatch.setattr(deciding, "_in_favour", lambda market: [("new_quality", 3.0)])
+    poor = attrs.evolve(market, user=Customer(caution=8, whim=0), new_quality=-3.0, worth=9.0)
+    decision = decide(poor, ["launch-bonus:payment=9", BONUS], seeds=8, jobs=1)
+    assert str(decision).startswith("Do not pay. No plan")
+    assert "pay: launch-bonus:payment=9 --budget" in str(decision).splitlines()[-1]
 
 
 def test_the_command_says_not_to_pay_for_poor_new_items(file):
-    arguments = [f"market:file={file},horizon=100,new_quality=-4", BONUS, "--seeds=8", "--jobs=1"]
-    text = CliRunner().invoke(decide_command, arguments).stdout
-    assert text.startswith("Do not pay. No plan")
-    assert "user.caution=1 " in text
-    found = CliRunner().invoke(decide_command, [*arguments, "--format=json", "--no-what-if"])
-    document = json.loads(found.stdout)
+    spec = f"market:file={file},horizon=100,new_quality=-4"
+    options = ["--seeds=8", "--jobs=1", "--format=json", "--no-what-if"]
+    document = json.loads(CliRunner().invoke(decide_command, [spec, BONUS, *options]).stdout)
     assert (document["pay"], document["break_even"]) == (False, None)
-    assert document["gain"]["net"]["high"] < 0
+    assert document["plan"]["gain"]["net"]["high"] < 0
 
 
 def test_the_bonus_runs_live(tmp_path):

@@ -6,20 +6,21 @@ noisy figures is too high.
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
 from arena_worlds.data.market.customer import Customer
-from arena_worlds.data.market.decision import Decision
+from arena_worlds.data.market.decision import Decision, Plan
 from arena_worlds.data.market.gains import UNPAID, Gain, gains
 from arena_worlds.data.market.scenario import Market
-from incentive_arena import MIN_SEEDS, InputError, MechanismInfo, compare, worlds
+from incentive_arena import MIN_SEEDS, InputError, MechanismInfo, Results, compare, worlds
 
-_PAYMENTS = (0.25, 0.5, 1, 2)  # in standard deviations of an item's appeal, beyond any caution
+_PAYMENTS = (0.4, 1, 2)  # in standard deviations of an item's appeal, beyond any caution
 _RATINGS = (0.5, 1.5, 4.5)  # in the number at which ratings weigh as much as the prior
+_UNCAPPED_SHARE = 0.9  # of campaigns that the budget lets run their course
 _MARKET = "market"
 
 
@@ -42,32 +43,58 @@ def decide(
     prepared = worlds(market, [], plugins=plugins)[0]
     if not isinstance(prepared, Market):
         raise InputError("a decision needs a market, as in market:file=ratings.csv")
-    play = functools.partial(compare, plugins=plugins, price=1 / prepared.worth, **workers)
     given = [mechanisms] if isinstance(mechanisms, str) else list(mechanisms)
     fewer = max(MIN_SEEDS, seeds // 2)
+    trials = _Trials(functools.partial(compare, plugins=plugins, **workers), given, budget, fewer)
+    plan, candidates = trials.best(prepared, fewer, seeds)
 
-    named = [UNPAID, *(given or _bonuses(prepared))]
-    trial = play(named, scenarios={_MARKET: prepared}, seeds=fewer, budget=budget)
-    for entry in trial.entries:
-        if entry.track != "gap":
-            raise InputError(f"{entry.mechanism} sees customers' tastes, which a shop does not")
-        if entry.status == "not-applicable":
-            raise InputError(f"{entry.mechanism} cannot play this market: {entry.error}")
-    if not (candidates := {name: gain for (name, _), gain in gains(trial).items()}):
-        raise InputError("name a mechanism that pays")
-    name = max(candidates, key=lambda name: _promise(candidates[name]))
-    spent = next(entry.compensation for entry in trial.entries if entry.mechanism == name)
-    cap = min(_rounded_up(float(np.quantile(spent, 0.9))), math.inf if budget is None else budget)
-    info = next(info for info in trial.mechanisms if info.name == name)
-    plan = str(info.spec)
+    # Try to overturn the answer. Where it is no, a plan that suits the change may well exist.
+    others: dict[str, Plan] = {}
+    if what_if and plan.pays:
+        found = trials.measured(
+            _changed(prepared, _against(prepared)), plan.spec, plan.budget, fewer
+        )
+        others = {change: attrs.evolve(plan, gain=gain) for change, gain in found.items()}
+    elif what_if:
+        markets = _changed(prepared, _in_favour(prepared))
+        others = {change: trials.best(m, MIN_SEEDS, fewer)[0] for change, m in markets.items()}
+    return Decision(prepared, plan, seeds, others, candidates)
 
-    def measured(markets: dict[str, Market], count: int) -> dict[str, Gain]:
-        fresh = play([UNPAID, plan], scenarios=markets, seeds=count, first_seed=fewer, budget=cap)
+
+@attrs.frozen
+class _Trials:
+    play: Callable[..., Results]
+    mechanisms: Sequence[str]
+    budget: float | None
+    first_fresh_seed: int
+
+    def best(self, market: Market, choosing: int, measuring: int) -> tuple[Plan, dict[str, Gain]]:
+        """The plan, and every candidate's gain on the seeds that chose it."""
+        names = [UNPAID, *(self.mechanisms or _bonuses(market))]
+        rules = {"budget": self.budget, "price": 1 / market.worth}
+        trial = self.play(names, scenarios={_MARKET: market}, seeds=choosing, **rules)
+        for entry in trial.entries:
+            if entry.track != "gap":
+                raise InputError(f"{entry.mechanism} sees customers' tastes, which a shop does not")
+            if entry.status == "not-applicable":
+                raise InputError(f"{entry.mechanism} cannot play this market: {entry.error}")
+        if not (candidates := {name: gain for (name, _), gain in gains(trial).items()}):
+            raise InputError("name a mechanism that pays")
+        name = max(candidates, key=lambda name: _promise(candidates[name]))
+        spent = next(entry.compensation for entry in trial.entries if entry.mechanism == name)
+        budget = _rounded_up(float(np.quantile(spent, _UNCAPPED_SHARE)))
+        budget = budget if self.budget is None else min(budget, self.budget)
+        info = next(info for info in trial.mechanisms if info.name == name)
+        gain = self.measured({_MARKET: market}, str(info.spec), budget, measuring)[_MARKET]
+        return Plan(str(info.spec), _in_words(info), budget, gain), candidates
+
+    def measured(
+        self, markets: dict[str, Market], spec: str, budget: float, seeds: int
+    ) -> dict[str, Gain]:
+        price = 1 / next(iter(markets.values())).worth
+        rules = {"first_seed": self.first_fresh_seed, "budget": budget, "price": price}
+        fresh = self.play([UNPAID, spec], scenarios=markets, seeds=seeds, **rules)
         return {scenario: gain for (_, scenario), gain in gains(fresh).items()}
-
-    gain = measured({_MARKET: prepared}, seeds)[_MARKET]
-    changed = measured(dict(_other_assumptions(prepared)), fewer) if what_if else {}
-    return Decision(prepared, plan, _in_words(info), cap, gain, seeds, changed, candidates)
 
 
 def _bonuses(market: Market) -> Iterator[str]:
@@ -104,22 +131,37 @@ def _rounded_up(amount: float) -> float:
     return float(f"{math.ceil(amount / step) * step:.2g}")
 
 
-def _other_assumptions(market: Market) -> Iterator[tuple[str, Market]]:
-    """What no ratings file can tell, each moved by a plausible step."""
-    changes: list[tuple[str, Any]] = [
-        ("horizon", max(1, market.horizon // 4)),
-        ("horizon", market.horizon * 2),
-        ("new_quality", market.new_quality - 1),
-        ("new_quality", market.new_quality + 1),
-        ("offered", max(2, market.offered // 4)),
-        ("offered", len(market.pool.ids)),
-        ("delay", min(10 * max(market.delay, 10), 100_000)),
-        ("sway", 2 * market.sway),
-    ]
-    for name, value in changes:
-        if value != getattr(market, name):
-            yield f"{name}={value:.10g}", attrs.evolve(market, **{name: value})
-    if isinstance(user := market.user, Customer):
-        for name, value in [("caution", user.caution + 1), ("whim", user.whim + 0.5)]:
-            other = attrs.evolve(user, **{name: value})
-            yield f"user.{name}={value:g}", attrs.evolve(market, user=other)
+def _against(market: Market) -> Iterator[tuple[str, float]]:
+    """What no ratings file can tell, each moved a step that may spoil a plan."""
+    yield "horizon", max(1, market.horizon // 4)
+    yield "new_quality", market.new_quality - 1
+    yield "offered", max(2, market.offered // 4)
+    yield "delay", min(10 * max(market.delay, 10), 100_000)
+    yield "sway", 2 * market.sway
+    if isinstance(market.user, Customer):
+        yield "user.caution", market.user.caution - 1
+        yield "user.caution", market.user.caution + 1
+        yield "user.whim", market.user.whim + 0.5
+
+
+def _in_favour(market: Market) -> Iterator[tuple[str, float]]:
+    """The same, where a step may make paying worth while."""
+    yield "worth", 10 * market.worth
+    yield "horizon", 2 * market.horizon
+    yield "new_quality", market.new_quality + 1
+    yield "offered", len(market.pool.ids)
+    if isinstance(market.user, Customer):
+        yield "user.caution", market.user.caution + 2
+        yield "user.whim", 0
+
+
+def _changed(market: Market, changes: Iterable[tuple[str, Any]]) -> dict[str, Market]:
+    """A market for each change that is one, by its text in a spec."""
+    markets = {}
+    for key, value in changes:
+        part, _, name = key.rpartition(".")
+        before: Any = market.user if part else market
+        if getattr(before, name) != value:
+            after = attrs.evolve(before, **{name: value})
+            markets[f"{key}={value:.10g}"] = attrs.evolve(market, user=after) if part else after
+    return markets

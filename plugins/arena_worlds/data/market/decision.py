@@ -11,31 +11,41 @@ from arena_worlds.data.market.gains import Estimate, Gain
 from arena_worlds.data.market.scenario import Market
 
 
+@attrs.frozen
+class Plan:
+    spec: str
+    """The mechanism."""
+    rule: str
+    """The same in words."""
+    budget: float
+    gain: Gain
+    """Under that budget, on seeds that took no part in choosing the plan."""
+
+    @property
+    def pays(self) -> bool:
+        return self.gain.net.low > 0
+
+
 @attrs.frozen(repr=False)
 class Decision:
     market: Market
-    plan: str
-    """The mechanism that gained most, or if none gained, the one that came nearest."""
-    rule: str
-    """The plan in words."""
-    budget: float
-    gain: Gain
-    """The plan's, under that budget, on seeds that took no part in choosing it."""
+    plan: Plan
+    """The one that gained most, or if none gained, the one that came nearest."""
     seeds: int
-    what_if: dict[str, Gain]
-    """The same with one assumption changed, by the parameter that changes it."""
+    what_if: dict[str, Plan]
+    """With one parameter changed: the same plan if it pays, and else one chosen anew."""
     candidates: dict[str, Gain]
     """On the seeds that chose, so the best of these is flattered."""
 
     @property
     def pay(self) -> bool:
-        return _pays(self.gain)
+        return self.plan.pays
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, for JSON."""
         fields = attrs.asdict(self, filter=lambda field, _: field.name != "market")
         terms = {name: getattr(self.market, name) for name in ("horizon", "worth", "sway")}
-        even = self.gain.break_even
+        even = self.plan.gain.break_even
         return {"pay": self.pay, "unit": self.market.pool.unit, "break_even": even} | terms | fields
 
     def __repr__(self) -> str:
@@ -52,18 +62,18 @@ class Decision:
 
     def _headline(self) -> str:
         if self.pay:
-            return f"Pay. {self.rule} Spend at most {_number(self.budget)}."
-        if self.gain.net.mean > 0:
+            return f"Pay. {self.plan.rule} Spend at most {self.plan.budget:,.10g}."
+        if self.plan.gain.net.mean > 0:
             return "Do not pay yet. The best plan, below, cannot be told from paying nothing."
         return "Do not pay. No plan that was tried shows a gain. The nearest is below."
 
     def _figures(self) -> str:
-        gain, unit = self.gain, self.market.pool.unit
+        gain, unit = self.plan.gain, self.market.pool.unit
         even = f"none, as it gains no sure {unit}s"
         if gain.break_even is not None:
             even = f"if a {unit} is worth {_number(gain.break_even)} to you"
         rows = [
-            ("plan", f"{self.plan} --budget {self.budget:.10g}"),
+            ("plan", _typed(self.plan)),
             (f"{unit}s gained", f"{_span(gain.ratings)} over {self.market.horizon:,} visits"),
             ("money paid", _number(gain.paid.mean)),
             ("net gain", f"{_span(gain.net)} in money, over paying nothing"),
@@ -74,22 +84,24 @@ class Decision:
 
     def _assumptions(self) -> str:
         rows = [
-            (
-                change,
-                _number(gain.ratings.mean),
-                _number(gain.paid.mean),
-                _span(gain.net),
-                "gains" if _pays(gain) else "loses" if gain.net.high < 0 else "unclear",
-            )
-            for change, gain in self.what_if.items()
+            [change, _span(plan.gain.net), _verdict(plan) if self.pay else _answer(plan)]
+            for change, plan in self.what_if.items()
         ]
-        headers = ["the same plan, if", f"{self.market.pool.unit}s", "paid", "net gain", ""]
-        align = ["left", "right", "right", "right", "left"]
+        subject = "the same plan, if" if self.pay else "the best plan, if"
+        headers, align = [subject, "net gain", "answer"], ["left", "right", "left"]
         return tabulate(rows, headers, colalign=align, disable_numparse=True)
 
 
-def _pays(gain: Gain) -> bool:
-    return gain.net.low > 0
+def _verdict(plan: Plan) -> str:
+    return "still gains" if plan.pays else "loses" if plan.gain.net.high < 0 else "no sure gain"
+
+
+def _answer(plan: Plan) -> str:
+    return f"pay: {_typed(plan)}" if plan.pays else "do not pay"
+
+
+def _typed(plan: Plan) -> str:
+    return f"{plan.spec} --budget {plan.budget:.10g}"
 
 
 def _span(estimate: Estimate) -> str:

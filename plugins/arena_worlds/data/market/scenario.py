@@ -111,7 +111,7 @@ class Market(MarketOptions, FromTable[RatingModel]):
         turn = rng.permutation(items)
         is_new = turn < round(self.new * items)
         waits = is_new & (turn < items - 2)
-        launch = waits * (rng.random(items) * self.launch_within * self.horizon).astype(np.int64)
+        launch = (waits * rng.random(items) * self.launch_within * self.horizon).astype(np.int64)
         quality += model.level - self.origin + is_new * self.new_quality * model.spread
         factors = model.factors[order]
         return World(

@@ -1,6 +1,6 @@
 """From a table of ratings to a model of its items' qualities and its customers' tastes."""
 
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import attrs
 import numpy as np
@@ -103,8 +103,9 @@ class _Biases:
     @classmethod
     def fit(cls, ratings: Sparse) -> Self:
         rated = _like(ratings, np.ones(ratings.nnz))
+        sides: list[tuple[Any, Floats]]
         sides = [(rated, ratings.sum(axis=1)), (rated.T, ratings.sum(axis=0))]
-        counts = [rated.sum(axis=1), rated.sum(axis=0)]
+        counts: list[Floats] = [rated.sum(axis=1), rated.sum(axis=0)]
         effects = [np.zeros(size) for size in ratings.shape]
         errors, variances = list(effects), [0.1, 0.1]
         level, noise, squares = 0.0, 1.0, ratings.data @ ratings.data
@@ -117,7 +118,9 @@ class _Biases:
                 effects[side] = weights * (rest - level * count)
                 # MacKay's form of the update, which nears a variance of zero far sooner.
                 freedom = np.sum(1 - errors[side] / variances[side])
-                variances[side] = max(effects[side] @ effects[side] / freedom, _LEAST_VARIANCE)
+                variances[side] = max(
+                    float(effects[side] @ effects[side] / freedom), _LEAST_VARIANCE
+                )
             people, items = effects[0], effects[1] + level
             missed = squares + 2 * people @ (rated @ items)
             for effect, count, (_, sums), error in zip(
@@ -170,8 +173,8 @@ def _ridges(targets: _EitherWay, rated: _EitherWay, known: Floats, penalty: floa
     """Each row's regression on `known`, over the columns that it rated."""
     dim = known.shape[1]
     outer = (known[:, :, None] * known[:, None]).reshape(len(known), -1)
-    grams = (rated @ outer).reshape(-1, dim, dim) + penalty * np.eye(dim)
-    solved: Floats = np.linalg.solve(grams, (targets @ known)[..., None])[..., 0]
+    grams = np.asarray(rated @ outer).reshape(-1, dim, dim) + penalty * np.eye(dim)
+    solved: Floats = np.linalg.solve(grams, np.asarray(targets @ known)[..., None])[..., 0]
     return solved
 
 
