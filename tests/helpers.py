@@ -1,12 +1,13 @@
 """What several test files share."""
 
+import gc
 import json
 import os
 import subprocess
 import sys
 import time
+import types
 from pathlib import Path
-from types import SimpleNamespace
 
 import attrs
 import numpy as np
@@ -51,7 +52,9 @@ def play(policy, scenario, seeds, budget=None):
         scenario = registry.resolve(SCENARIO, scenario).instance
     stretches = play_here(policy, scenario, list(seeds), budget)
     names = attrs.fields_dict(Stretch).keys() - {"own_totals"}
-    return SimpleNamespace(**{n: np.concatenate([getattr(s, n) for s in stretches]) for n in names})
+    return types.SimpleNamespace(
+        **{n: np.concatenate([getattr(s, n) for s in stretches]) for n in names}
+    )
 
 
 def ridge_solution(features, arms, rewards, regularization, weights=1.0):
@@ -60,6 +63,20 @@ def ridge_solution(features, arms, rewards, regularization, weights=1.0):
     gram = regularization * np.eye(features.shape[1]) + (pulled.T * weights) @ pulled
     means = features @ np.linalg.solve(gram, (pulled.T * weights) @ rewards)
     return means, np.sqrt(np.einsum("ad,da->a", features, np.linalg.solve(gram, features.T)))
+
+
+def reachable(root):
+    """Every object that can be reached from `root` without going through a class or a module."""
+    seen, waiting = {}, [root]
+    while waiting:
+        item = waiting.pop()
+        if id(item) in seen or isinstance(item, type | types.ModuleType | types.FunctionType):
+            continue
+        seen[id(item)] = item
+        waiting += gc.get_referents(item)
+        hidden = ("base", "__self__", "bit_generator", "seed_seq", "entropy")
+        waiting += [getattr(item, name) for name in hidden if hasattr(item, name)]
+    return list(seen.values())
 
 
 def wait_until(condition, seconds=60):

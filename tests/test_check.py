@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from helpers import PLUGINS, arena
-from incentive_arena import CheckFailed, CompensationPolicy, Offer, check
+from incentive_arena import CheckFailed, CompensationPolicy, Offer, Ridge, check, pick, worlds
+from incentive_arena.api.mislearning import mislearning
 from incentive_arena.registry.kinds import MECHANISM
 from incentive_arena.registry.registry import Registry
 
@@ -92,12 +93,72 @@ def test_each_fault_fails_its_own_check_with_a_fix(policy, failing):
     "name", [e.name for e in Registry.load(third_party=False).entries(MECHANISM)]
 )
 def test_every_built_in_passes_in_both_forms(name):
-    assert [finding.status for finding in check(name)] == ["ok"] * 7
+    findings = check(name)
+    assert {finding.status for finding in findings} == {"ok"}
+    assert len(findings) > 7
+
+
+class Careful(CompensationPolicy):
+    handles = "all"
+
+    def start(self, setting):
+        self.ridge, self.open = Ridge(setting.features), 0
+
+    def offer(self, round):
+        self.look(round)
+        self.now, self.open = round.t, self.open + 1
+        self.asked = round.best(self.ridge.means + self.ridge.widths)
+        return Offer.single(self.asked, pick(self.ridge.widths, self.asked))
+
+    def look(self, round):
+        self.ridge.set_features(round.features)
+
+    def observe(self, outcome):
+        self.heard_at, self.open = self.now, self.open - 1
+        self.ridge.update(outcome.arm, outcome.reward, outcome.features)
+
+
+class NeverLooks(Careful):
+    def look(self, round):
+        pass
+
+
+class ForgetsOldFeatures(Careful):
+    def observe(self, outcome):
+        self.ridge.update(outcome.arm, outcome.reward)
+
+
+class ThinksItsLastOfferWasAnswered(Careful):
+    def observe(self, outcome):
+        self.refused = outcome.arm != self.asked
+        self.ridge.update(outcome.arm, outcome.reward, outcome.features)
+
+
+@pytest.mark.parametrize(
+    ("policy", "spec", "kinds", "fault"),
+    [
+        (NeverLooks, "contexts:", ["features"], "ignores round.features"),
+        (NeverLooks, "launches:", ["arrivals"], "ignores round.features"),
+        (ForgetsOldFeatures, "contexts:delay=5,", ["features", "delay"], "outcome.features"),
+        (ThinksItsLastOfferWasAnswered, "paper:delay=5,", ["delay"], "self.asked"),
+    ],
+)
+def test_a_false_claim_is_found_and_a_true_one_is_not(policy, spec, kinds, fault):
+    scenario, _ = worlds(f"{spec}arms=12,system_dim=6,horizon=80", [])
+    assert fault in mislearning(policy(), scenario, kinds)
+    assert mislearning(Careful(), scenario, kinds) is None
+
+
+def test_the_released_flagship_could_not_claim_late_outcomes():
+    released = Registry.load(third_party=False).resolve(MECHANISM, "bonus-menu-tuned").instance
+    with pytest.raises(CheckFailed) as raised:
+        check(type("Boastful", (type(released),), {"handles": ("delay",), "__slots__": ()})())
+    assert [f.check for f in raised.value.findings if f.status == "failed"] == ["handles delay"]
 
 
 def test_the_command_passes_a_sound_plugin_and_fails_a_faulty_one():
     report = arena("check", "pay-the-width", "--plugin", PLUGINS / "pay_the_width.py").stdout
-    assert [line[:2] for line in report.splitlines()] == ["ok"] * 7
+    assert [line[:2] for line in report.splitlines()] == ["ok"] * 10
     assert "set `batched = True`" in report
     assert "microseconds" in report
     assert (

@@ -1,6 +1,4 @@
-import gc
 import tracemalloc
-import types
 
 import attrs
 import numpy as np
@@ -9,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena_worlds.users import Myopic
-from helpers import SMALL, play
+from helpers import SMALL, play, reachable
 from incentive_arena import (
     CompensationPolicy,
     Offer,
@@ -153,20 +151,6 @@ def test_best_ignores_rounding_and_copes_with_infinity():
 
     run = trace(scripted(offer), f"{SMALL},offered=4", horizon=12)
     assert (run.payment == 100).all()
-
-
-def reachable(root):
-    """Every object that can be reached from `root` without going through a class or a module."""
-    seen, waiting = {}, [root]
-    while waiting:
-        item = waiting.pop()
-        if id(item) in seen or isinstance(item, type | types.ModuleType | types.FunctionType):
-            continue
-        seen[id(item)] = item
-        waiting += gc.get_referents(item)
-        hidden = ("base", "__self__", "bit_generator", "seed_seq", "entropy")
-        waiting += [getattr(item, name) for name in hidden if hasattr(item, name)]
-    return list(seen.values())
 
 
 @pytest.mark.parametrize("batched", [False, True])

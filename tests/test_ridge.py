@@ -138,6 +138,62 @@ def test_discounting_is_weighted_least_squares(shape):
     np.testing.assert_allclose([ridge.means, ridge.widths], expected, atol=1e-10)
 
 
+@every_shape
+@pytest.mark.parametrize("delay", [0, 3])
+def test_new_features_and_late_pulls_match_a_direct_solve(shape, delay):
+    rng = np.random.default_rng(6)
+    features = features_for(shape, rng)
+    dim = features.shape[1]
+    ridge, pulled, rewards = Ridge(features, 0.1), [], []
+    for t in range(150):
+        if t > 20 and t % 7 < 3:  # sometimes a new pool, of any size, and sometimes the same
+            features = rng.normal(size=(rng.integers(2, 9) if t % 2 else len(features), dim))
+        ridge.set_features(features)
+        known = np.reshape(pulled[: max(0, t - delay)], (-1, dim))
+        both = np.vstack([features, known])
+        arms = np.arange(len(features), len(both))
+        expected = np.array(ridge_solution(both, arms, rewards[: len(known)], 0.1))
+        np.testing.assert_allclose(
+            [ridge.means, ridge.widths], expected[:, : len(features)], atol=1e-10
+        )
+        pulled.append(features[arm := t // 4 % len(features)])
+        rewards.append(rng.normal())
+        if t >= delay:
+            ridge.update(arm, rewards[t - delay], pulled[t - delay] if delay else None)
+
+
+@every_shape
+def test_long_streaks_of_one_arm_match_a_direct_solve(shape):
+    rng = np.random.default_rng(7)
+    features = features_for(shape, rng)
+    arms = np.repeat(rng.integers(len(features), size=40), rng.integers(1, 200, size=40))
+    rewards, ridge, basis = rng.normal(size=len(arms)), Ridge(features, 0.1), Basis()
+    ridge.deviations(basis)
+    for arm, reward in zip(arms, rewards, strict=True):
+        ridge.update(arm, reward)
+    means, widths = ridge_solution(features, arms, rewards, 0.1)
+    root = np.array([ridge.deviations(basis) for _ in range(basis.size)])
+    found = ridge.means, ridge.widths, np.linalg.norm(root, axis=0)
+    np.testing.assert_allclose(found, [means, widths, widths], atol=1e-10)
+
+
+@every_shape
+@pytest.mark.parametrize(
+    ("misuse", "error"),
+    [
+        (lambda ridge: ridge.update(1000, 0.0), IndexError),
+        (lambda ridge: ridge.update(-1000, 0.0), IndexError),
+        (lambda ridge: ridge.update(1.5, 0.0), IndexError),
+        (lambda ridge: ridge.update(0, 0.0, np.ones(99)), ValueError),
+        (lambda ridge: ridge.set_features(np.ones((3, 99))), ValueError),
+        (lambda ridge: ridge.deviations(Rng.seeded("test", [1, 2])), ValueError),
+    ],
+)
+def test_no_misuse_reaches_outside_the_arrays(shape, misuse, error):
+    with pytest.raises(error, match="Ridge"):
+        misuse(Ridge(features_for(shape, np.random.default_rng(8))))
+
+
 def test_index_features_need_no_square_matrix():
     np.testing.assert_array_equal(index_features(4), np.eye(4))
     tracemalloc.start()

@@ -1,6 +1,7 @@
 """The conformance checks: what must hold for a mechanism's results to mean anything."""
 
 import copy
+import itertools
 import pickle
 import random
 import time
@@ -11,16 +12,30 @@ import attrs
 import numpy as np
 
 from incentive_arena.api.experiment import Experiment, one_mechanism, runner
+from incentive_arena.api.mislearning import mislearning
 from incentive_arena.api.trace import play_here
+from incentive_arena.errors import InputError
+from incentive_arena.plan import Match
 from incentive_arena.protocol.players import CompensationPolicy
+from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.registry import Named, Plugins, Registry
+from incentive_arena.registry.specs import changed
 from incentive_arena.workers.runner import MatchResult
 
 # No two sizes are equal, so that a mistaken axis cannot pass by luck.
-_SMALL = "paper:arms=13,system_dim=7,user_dim=3,horizon=300"
-_VARIED = (_SMALL, f"{_SMALL},features=indices", f"{_SMALL},rewards=clicks,user=logit")
-_CHANGING = f"{_SMALL},offered=4"
-_SEEDS = (0, 1, 2, 3, 4)
+_SIZES = "arms=13,system_dim=7,user_dim=3,horizon=300"
+_SMALL = f"paper:{_SIZES}"
+_VARIED = (f"{_SMALL},features=indices", f"{_SMALL},rewards=clicks,user=logit")
+_GAMES = {
+    ("drift",): f"drift:{_SIZES}",
+    ("people",): "crowd:arms=6,attributes=3,money_spread=1,horizon=300",
+    ("interests",): "principal-agent:arms=13,horizon=300",
+    ("features",): f"contexts:{_SIZES}",
+    ("arrivals",): f"launches:{_SIZES}",
+    ("delay",): f"{_SMALL},delay=9",
+    ("features", "delay"): f"contexts:{_SIZES},delay=9",
+}
+_SEEDS = 5
 _TIMED_SECONDS = 0.5
 
 
@@ -45,14 +60,21 @@ class CheckFailed(AssertionError):
 
 
 def check(
-    mechanism: str | CompensationPolicy, *, plugins: Plugins = (), timeout: float | None = 60
+    mechanism: str | CompensationPolicy,
+    *,
+    scenario: str | None = None,
+    plugins: Plugins = (),
+    timeout: float | None = 60,
 ) -> tuple[Finding, ...]:
-    """Run the checks of `arena check`. Raises `CheckFailed` if any fails, so it is a whole test."""
+    """Run the checks of `arena check`. Raises `CheckFailed` if any fails, so it is a whole test.
+
+    `scenario` replaces the small worlds, for a mechanism that is applicable in none of them.
+    """
     registry = Registry.load(plugins)
     named = one_mechanism(registry, mechanism)
     # A registered class is imported by the workers, as it will be on other people's machines.
     named = attrs.evolve(named, held=named.provider is None)
-    findings = tuple(_Examiner(registry, named, timeout).findings())
+    findings = tuple(_Examiner(registry, named, timeout).findings(scenario))
     if any(finding.status == "failed" for finding in findings):
         raise CheckFailed(findings)
     return findings
@@ -64,9 +86,22 @@ class _Examiner:
     mechanism: Named[CompensationPolicy]
     timeout: float | None
 
-    def findings(self) -> Iterator[Finding]:
-        together, *others, changing = self._play([(s, _SEEDS) for s in (*_VARIED, _CHANGING)])
-        errors = [result.error for result in (together, *others) if result.error]
+    def findings(self, scenario: str | None) -> Iterator[Finding]:
+        policy = self.mechanism.instance
+        games = {kinds: self._match(spec) for kinds, spec in _GAMES.items()}
+        games = {kinds: match for kinds, match in games.items() if not match.unhandled}
+        small = self._match(scenario or _SMALL)
+        if small.unhandled and (scenario or not games):
+            raise InputError(f"{small.unhandled}; give a scenario in which it is applicable")
+        small = next(iter(games.values())) if small.unhandled else small
+        varied = [match for spec in _VARIED if not (match := self._match(spec)).unhandled]
+        instance = small.scenario.named.instance
+        few = self._match(changed(instance, offered=2 if scenario else 4))
+        last, twin = _last_seed(small), self._match(instance, _other_form(policy))
+        each_game = [(game, _last_seed(game)) for game in games.values()]
+        played = self._play([last, small, *varied, few, twin, *itertools.chain(*each_game)])
+
+        errors = [error for match in (small, *varied) if (error := played[match].error)]
         yield _finding(
             "valid offers",
             errors[0] if errors else None,
@@ -78,14 +113,13 @@ class _Examiner:
             return
         yield _finding(
             "changing arm sets",
-            changing.error,
+            played[few].error,
             "choose with round.best(scores), which skips the arms outside round.available",
         )
-        last = (_SMALL, _SEEDS[-1:])
-        (alone,), (again, repeated) = self._play([last]), self._play([last, last])
-        forms = self._both_forms(together)
+        alone, together = played[last], played[small]
+        again, repeated = self._play([last, _last_seed(small)]).values()
         # Only now is it played in this process, where it could leave state on its class.
-        yield self._own_randomness()
+        yield self._own_randomness(instance)
 
         repeats = _agree(alone, again)
         yield _finding(
@@ -103,41 +137,48 @@ class _Examiner:
             "create all state on self in start(), never on the class or the module; "
             "in a batch, reduce with axis=-1 and do not branch on what other runs hold",
         )
-        yield forms
-        yield self._speed()
+        yield self._both_forms(together, played[twin])
+        if independent and not played[few].error:
+            for kinds, (game, one) in zip(games, each_game, strict=True):
+                yield self._handles(kinds, game, played[game], played[one])
+        yield self._speed(small)
 
-    def _play(
-        self, plays: Sequence[tuple[str, Sequence[int]]], policy: CompensationPolicy | None = None
-    ) -> list[MatchResult]:
-        """Play each scenario on its seeds as one batch, one after another in one new process."""
+    def _match(self, scenario: str | Scenario, policy: CompensationPolicy | None = None) -> Match:
         mechanism = attrs.evolve(self.mechanism, instance=policy or self.mechanism.instance)
-        experiment = Experiment.of(
-            self.registry, scenarios={str(i): p[0] for i, p in enumerate(plays)}
-        )
-        matches = zip(experiment.matches([mechanism]), plays, strict=True)
-        with runner(1, None, self.timeout, cache=False, progress=False) as workers:
-            return [
-                result
-                for match, (_, seeds) in matches
-                for result in workers.run([attrs.evolve(match, seeds=seeds)], repeat=False).values()
-            ]
+        experiment = Experiment.of(self.registry, scenarios=[scenario], seeds=_SEEDS)
+        return experiment.matches([mechanism])[0]
 
-    def _own_randomness(self) -> Finding:
+    def _play(self, matches: Sequence[Match]) -> dict[Match, MatchResult]:
+        """Play each match as one batch, one after another in one new process."""
+        with runner(1, None, self.timeout, cache=False, progress=False) as workers:
+            return {match: workers.run([match], repeat=False)[match] for match in matches}
+
+    def _handles(
+        self, kinds: Sequence[str], game: Match, together: MatchResult, alone: MatchResult
+    ) -> Finding:
+        fault = together.error or alone.error
+        if not fault and not _agree(alone, MatchResult(together.runs[-1:])):
+            fault = "a seed's run depends on the runs beside it"
+        return _finding(
+            f"handles {' with '.join(kinds)}",
+            fault or mislearning(self.mechanism.instance, game.scenario.named.instance, kinds),
+            "follow round.features, outcome.features and outcome.t, or leave it out of `handles`",
+        )
+
+    def _own_randomness(self, scenario: Scenario) -> Finding:
         def states() -> bytes:
             return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
 
-        scenario = Experiment.of(self.registry, scenarios=_SMALL).scenarios[0].named.instance
         before = states()
-        play_here(self.mechanism.instance, scenario, _SEEDS[:1], None)
+        play_here(self.mechanism.instance, scenario, [0], None)
         return _finding(
             "no global random generator",
             None if states() == before else "it uses or seeds numpy.random or random",
             "keep setting.rng in start() and draw from that",
         )
 
-    def _both_forms(self, own: MatchResult) -> Finding:
+    def _both_forms(self, own: MatchResult, other: MatchResult) -> Finding:
         name, policy = "batched and one-run forms agree", self.mechanism.instance
-        (other,) = self._play([(_SMALL, _SEEDS)], _other_form(policy))
         if not policy.batched:
             if _agree(own, other):
                 return Finding(name, "ok", "set `batched = True` and it runs several times faster")
@@ -150,16 +191,24 @@ class _Examiner:
             "index with pick(values, arm) and values[..., None], and reduce with axis=-1",
         )
 
-    def _speed(self) -> Finding:
-        paper = Experiment.of(self.registry, scenarios="paper").scenarios[0].named.instance
+    def _speed(self, otherwise: Match) -> Finding:
+        match = self._match("paper")
+        named = (otherwise if match.unhandled else match).scenario.named
+        scenario = named.instance
         seeds, rounds, seconds = range(32), 0, 0.0
-        while seconds < _TIMED_SECONDS and rounds < paper.horizon:
-            rounds = min(max(8, 4 * rounds), paper.horizon)
+        while seconds < _TIMED_SECONDS and rounds < scenario.horizon:
+            rounds = min(max(8, 4 * rounds), scenario.horizon)
             started = time.process_time()
-            play_here(self.mechanism.instance, attrs.evolve(paper, horizon=rounds), seeds, None)
+            play_here(self.mechanism.instance, changed(scenario, horizon=rounds), seeds, None)
             seconds = time.process_time() - started
         micros = 1e6 * seconds / (rounds * len(seeds))
-        return Finding("time per round", "ok", f"{micros:,.1f} microseconds in paper, at 32 seeds")
+        return Finding(
+            "time per round", "ok", f"{micros:,.1f} microseconds in {named.name}, at 32 seeds"
+        )
+
+
+def _last_seed(match: Match) -> Match:
+    return attrs.evolve(match, seeds=match.seeds[-1:])
 
 
 def _finding(name: str, fault: str | None, fix: str) -> Finding:

@@ -25,6 +25,7 @@ def new(name: Path) -> None:
 
 @click.command()
 @click.argument("mechanism")
+@click.option("--scenario", metavar="NAME", help="Check it here, if it needs a world of its own.")
 @options.plugins
 @click.option("--timeout", default=60.0, show_default=True, help="Seconds that a run may take.")
 def check(**arguments: Any) -> None:

@@ -7,7 +7,7 @@ those to be filled. A kernel calls only its own file's functions, as numba notic
 import contextlib
 import inspect
 import sys
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any, TypeAlias, TypeVar
@@ -61,13 +61,27 @@ def compiled(modules: Sequence[ModuleType], names: Container[str]) -> dict[str, 
     for each in kernels.values():
         with contextlib.suppress(RuntimeError):  # no folder can be written, so nothing is kept
             each.enable_caching()
-    if not _build(kernels, _refuse):
+    with _without_blas():
+        cached = _build(kernels, _refuse)
+    if not cached:
         # One process compiles while the others wait, and then find its work in the cache.
         with _lock(next(iter(kernels.values())).stats.cache_path):
             if not _build(kernels, _refuse):
                 print("Compiling the engine, once for this install...", file=sys.stderr, flush=True)
                 _build(kernels, lambda: None)
     return kernels
+
+
+@contextlib.contextmanager
+def _without_blas() -> Iterator[None]:
+    """Numba would import SciPy's linear algebra, which no kernel uses, for half of the start-up."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(name := "scipy.linalg.cython_blas", None)
+    try:
+        yield
+    finally:
+        if modules[name] is None:
+            del modules[name]
 
 
 class _NotCached(BaseException):

@@ -1,0 +1,131 @@
+"""Finds a policy that claims a kind of change, and then plays as if it had not happened."""
+
+import copy
+from collections.abc import Callable, Collection
+from typing import Any
+
+import attrs
+import numpy as np
+
+from incentive_arena.api.trace import play_here
+from incentive_arena.protocol.component import state_of
+from incentive_arena.protocol.players import CompensationPolicy
+from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting
+from incentive_arena.protocol.worlds import Scenario
+
+
+def mislearning(
+    policy: CompensationPolicy, scenario: Scenario, kinds: Collection[str]
+) -> str | None:
+    """What the policy overlooks in a scenario with these changes, found by misinforming it."""
+    truthful = _plays(policy, scenario)
+
+    def heeds(**lies: Any) -> bool:
+        return not np.array_equal(_plays(policy, scenario, **lies), truthful)
+
+    def shuffled(told: Any) -> Any:
+        return attrs.evolve(told, features=np.roll(told.features, 1, axis=-2))
+
+    if "delay" in kinds and (name := _carried_to_observe(policy, scenario)):
+        return f"observe() reads self.{name}, which a later offer has replaced, and not outcome.t"
+    if "features" not in kinds and "arrivals" not in kinds:
+        return None
+    if not heeds(round=shuffled):
+        stale = heeds(setting=shuffled)
+        return "it plays by setting.features, and ignores round.features" if stale else None
+    if "delay" in kinds and heeds(outcome=lambda told: attrs.evolve(told, reward=-told.reward)):
+        watched = _Watched.on(policy, scenario)
+        if not {"features", "t"} & watched.outcome_reads:
+            return "it learns from a late reward without outcome.features or outcome.t"
+    return None
+
+
+def _same(told: Any) -> Any:
+    return told
+
+
+class _Wrapper(CompensationPolicy):
+    def __init__(self, policy: CompensationPolicy) -> None:
+        self.policy = policy
+        for name in ("batched", "sees_user", "sees_price", "handles", "needs"):
+            setattr(self, name, getattr(policy, name))
+
+    def start(self, setting: Setting) -> None:
+        self.policy.start(setting)
+
+
+class _Misinformed(_Wrapper):
+    lies: dict[str, Callable[[Any], Any]]
+
+    def start(self, setting: Setting) -> None:
+        super().start(self.lies.get("setting", _same)(setting))
+
+    def offer(self, round: Round) -> Offer:
+        return self.policy.offer(self.lies.get("round", _same)(round))
+
+    def observe(self, outcome: Outcome) -> None:
+        self.policy.observe(self.lies.get("outcome", _same)(outcome))
+
+
+def _plays(policy: CompensationPolicy, scenario: Scenario, **lies: Any) -> Any:
+    told = _Misinformed(policy)
+    told.lies = lies
+    stretches = play_here(told, scenario, [0], None)
+    return np.concatenate([[stretch.arm, stretch.payment] for stretch in stretches], axis=1)
+
+
+def _spied(thing: Any, reads: set[str]) -> None:
+    """From now on, add the name of each attribute read from `thing` to `reads`."""
+
+    def note(self: object, name: str) -> Any:
+        reads.add(name)
+        return object.__getattribute__(self, name)
+
+    members = {"__slots__": (), "__getattribute__": note}
+    object.__setattr__(thing, "__class__", type(type(thing).__name__, (type(thing),), members))
+
+
+class _Watched(_Wrapper):
+    """Notes what `offer` replaces on the policy, and what `observe` reads and replaces."""
+
+    @classmethod
+    def on(cls, policy: CompensationPolicy, scenario: Scenario) -> "_Watched":
+        watched = cls(copy.deepcopy(policy))
+        play_here(watched, attrs.evolve(scenario, horizon=scenario.delay + 20), [0], None)
+        return watched
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_Watched":
+        return self  # it plays one run, and is read afterwards
+
+    def start(self, setting: Setting) -> None:
+        super().start(setting)
+        self.reads: set[str] = set()
+        self.outcome_reads: set[str] = set()
+        self.set_by_offer: set[str] = set()
+        self.carried: set[str] = set()
+        _spied(self.policy, self.reads)
+
+    def offer(self, round: Round) -> Offer:
+        before = state_of(self.policy)
+        offer = self.policy.offer(round)
+        # The clock belongs to no one offer.
+        self.set_by_offer = {n for n, v in self._replaced(before).items() if v is not round.t}
+        return offer
+
+    def observe(self, outcome: Outcome) -> None:
+        before = state_of(self.policy)
+        _spied(outcome, self.outcome_reads)
+        self.reads.clear()
+        self.policy.observe(outcome)
+        read = set(self.reads)
+        # What both sides replace is a running count, such as that of the offers still open.
+        self.carried |= (self.set_by_offer & read) - self._replaced(before).keys()
+
+    def _replaced(self, before: dict[str, Any]) -> dict[str, Any]:
+        now = state_of(self.policy).items()
+        return {name: value for name, value in now if before.get(name, self) is not value}
+
+
+def _carried_to_observe(policy: CompensationPolicy, scenario: Scenario) -> str | None:
+    watched = _Watched.on(policy, scenario)
+    return None if "t" in watched.outcome_reads else min(watched.carried, default=None)
