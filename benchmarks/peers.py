@@ -1,6 +1,6 @@
 """LinUCB in three bandit libraries, each used in the fastest way that its public interface allows.
 
-Each function takes the arms' features and returns `choose() -> arm` and `learn(arm, reward)`.
+Each takes a pool's features, and returns `choose(features)` and `learn(features, arm, reward)`.
 """
 
 import numpy as np
@@ -16,8 +16,10 @@ def contextualbandits(features):
     )
     model.partial_fit(np.zeros_like(features[:1]), np.zeros(1))
     return (
-        lambda: model.predict_ucb(features, alpha=ALPHA).argmax(),
-        lambda arm, reward: model.partial_fit(features[arm : arm + 1], np.array([reward])),
+        lambda features: model.predict_ucb(features, alpha=ALPHA).argmax(),
+        lambda features, arm, reward: model.partial_fit(
+            features[arm : arm + 1], np.array([reward])
+        ),
     )
 
 
@@ -27,8 +29,8 @@ def mabwiser(features):
     model = MAB([0], LearningPolicy.LinUCB(ALPHA, REGULARIZATION))
     model.fit([0], [0.0], np.zeros_like(features[:1]))
     return (
-        lambda: np.argmax([row[0] for row in model.predict_expectations(features)]),
-        lambda arm, reward: model.partial_fit([0], [reward], features[arm : arm + 1]),
+        lambda features: np.argmax([row[0] for row in model.predict_expectations(features)]),
+        lambda features, arm, reward: model.partial_fit([0], [reward], features[arm : arm + 1]),
     )
 
 
@@ -36,12 +38,15 @@ def coba(features):
     from coba import LinUCBLearner
 
     model = LinUCBLearner(alpha=ALPHA, features=["a"])
-    actions = [tuple(row) for row in features.tolist()]
-    index = {id(action): arm for arm, action in enumerate(actions)}
-    return (
-        lambda: index[id(model.predict(None, actions)[0])],
-        lambda arm, reward: model.learn(None, actions[arm], reward, 1.0),
-    )
+    shown, actions = None, []
+
+    def choose(features):
+        nonlocal shown, actions
+        if features is not shown:
+            shown, actions = features, [tuple(row) for row in features.tolist()]
+        return actions.index(model.predict(None, actions)[0])
+
+    return choose, lambda features, arm, reward: model.learn(None, actions[arm], reward, 1.0)
 
 
 PEERS = (contextualbandits, mabwiser, coba)

@@ -15,7 +15,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize(
-    "page", ["tutorial", "plugins", "changing-worlds", "scenarios", "running", "campaign", "experiments"]
+    "page",
+    ["tutorial", "plugins", "changing-worlds", "scenarios", "running", "campaign", "experiments"],
 )
 def test_the_examples_work(page, tmp_path):
     # pip installs under this prefix, and so leaves the environment of the other tests alone.

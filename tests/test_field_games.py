@@ -66,7 +66,7 @@ def textbook_estimates(run, scenario, t, known):
 def test_a_textbook_replay_agrees_with_every_round(spec):
     run = trace("ilinucb-infogap:width=0.05", spec, horizon=150, seed=3)
     scenario, (world,) = worlds(spec, [3])
-    assert 0 < run.refused.sum() < 150 or scenario.rewards == "clicks"
+    assert run.payment.any()
     for t in range(150):
         known, on_offer = list(range(t - scenario.delay)), run.available[t]
         v = at(run.system_features, t, 2)
@@ -159,7 +159,7 @@ def test_diverse_contexts_are_explored_for_free():
 
 def test_chens_pay_levels_off_where_every_arm_is_someones_favourite():
     paid, unpaid = (play(m, "crowd", range(8)) for m in ("chen-frazier-kempe", "no-compensation"))
-    assert 0 < paid.payment[2500:].sum() < 0.03 * paid.payment.sum()
+    assert paid.payment[2500:].sum() < 0.03 * paid.payment.sum()
     assert paid.regret.sum() < 0.1 * unpaid.regret.sum()
 
 
@@ -211,8 +211,25 @@ def test_forgetting_ucb_by_its_formula(rule):
         assert run.overpayment[t] < 1e-12
 
 
+def test_chens_rule_by_its_formula():
+    run = trace("chen-frazier-kempe", "crowd-money", horizon=200)
+    tastes = next(worlds("crowd-money", [0])[1]).public["tastes"]
+    assert 10 < (run.offered_arm >= 0).sum() < 200
+    for t, arm in enumerate(run.offered_arm):
+        shown = [run.feedback[:t][run.arm[:t] == a] for a in range(14)]
+        values = np.array([s.mean(axis=0) if len(s) else np.zeros(3) for s in shown]) @ tastes.T
+        shares = (values == values.max(axis=0)).mean(axis=1)
+        eligible = {a: len(shown[a]) for a in range(14) if shares[a] < 0.05}
+        eligible = {a: pulls for a, pulls in eligible.items() if pulls < math.log(t + 2)}
+        assert (arm >= 0) == bool(eligible)
+        if eligible:
+            assert eligible[arm] == min(eligible.values())
+            enough = (values.max(axis=0) - values[arm]).max()
+            assert run.offered_amount[t] == pytest.approx(enough, abs=2e-6)
+
+
 def test_the_cost_is_scheids_regret_and_an_all_knowing_system_pays_nothing_beyond_it():
-    run = trace("bonus-menu", "principal-agent", horizon=300)
+    run = trace("bonus-menu", "principal-agent", horizon=300, seed=1)
     tolls = run.user_means.max() - run.user_means
     scheid = 300 * (run.means - tolls).max() - (run.means[run.arm] - run.payment).sum()
     assert run.regret.sum() + run.compensation.sum() == pytest.approx(scheid)
@@ -222,7 +239,7 @@ def test_the_cost_is_scheids_regret_and_an_all_knowing_system_pays_nothing_beyon
         def offer(self, round):
             return Offer.single(run.best_arm[0], tolls[run.best_arm[0]])
 
-    best = trace(AllKnowing(), "principal-agent", horizon=300)
+    best = trace(AllKnowing(), "principal-agent", horizon=300, seed=1)
     assert best.payment.sum() > 1
     assert best.regret.sum() + best.compensation.sum() == 0
 

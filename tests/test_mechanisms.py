@@ -13,7 +13,7 @@ from arena_mechanisms.wang_huang import WangHuangEpsilonGreedy, WangHuangThompso
 from incentive_arena import Outcome, Rng, Round, Setting, compare, trace
 from incentive_arena.protocol.rounds import tie_order
 
-BUILT_IN = arena_compensation_policies()
+BUILT_IN = {name: p for name, p in arena_compensation_policies().items() if not p.needs}
 SMALL = "paper:arms=12,system_dim=8,user_dim=3,horizon=200"
 POOLS = [SMALL, f"{SMALL},offered=4"]
 
@@ -71,7 +71,8 @@ def test_plays_the_same_unbatched(name, scenario):
 
 def test_only_the_rules_that_pay_exactly_see_the_user():
     shown = {name for name, policy in BUILT_IN.items() if policy.sees_user}
-    assert shown == {name for name in BUILT_IN if "nogap" in name or "wang-huang" in name}
+    exact = ("nogap", "wang-huang", "discounted-ucb", "sliding-window-ucb")
+    assert shown == {name for name in BUILT_IN if any(word in name for word in exact)}
 
 
 @pytest.mark.parametrize("scenario", POOLS)

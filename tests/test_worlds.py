@@ -9,7 +9,7 @@ from incentive_arena.registry.kinds import FEATURE_MAP, SCENARIO, SUITE, USER_MO
 from incentive_arena.registry.registry import Registry
 
 REGISTRY = Registry.load(third_party=False)
-USERS = [entry.name for entry in REGISTRY.entries(USER_MODEL)]
+USERS = [entry.name for entry in REGISTRY.entries(USER_MODEL) if not entry.instance.needs]
 MAPS = [entry.name for entry in REGISTRY.entries(FEATURE_MAP)]
 
 
@@ -182,9 +182,10 @@ FROZEN = {
 }
 
 
+# test_wild.py and test_field_games.py lock those two.
 @pytest.mark.parametrize(
     "suite",
-    [suite for suite in REGISTRY.entries(SUITE) if suite.name != "wild"],  # see test_wild.py
+    [suite for suite in REGISTRY.entries(SUITE) if suite.name not in ("wild", "field")],
     ids=lambda suite: suite.name,
 )
 def test_a_suites_worlds_never_change_under_one_version(suite):
@@ -192,9 +193,9 @@ def test_a_suites_worlds_never_change_under_one_version(suite):
     assert found == pytest.approx(FROZEN[suite.name, suite.instance.version], abs=1e-7)
 
 
-def test_the_standard_suite_uses_every_user_model_and_feature_map():
+def test_the_standard_suite_uses_every_ridge_user_and_feature_map():
     suite = REGISTRY.resolve(SUITE, "standard").instance
     used = [REGISTRY.parameters(REGISTRY.resolve(SCENARIO, s).instance) for s in suite.scenarios]
-    assert {each["user"] for each in used} == set(USERS)
+    assert {each["user"] for each in used} == set(USERS) - {"informed", "sample-mean"}
     assert {each["features"] for each in used} == set(MAPS)
     assert ({each["horizon"] for each in used}, suite.seeds) == ({10_000}, 32)

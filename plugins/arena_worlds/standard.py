@@ -77,7 +77,7 @@ SUITES = {
         tuple(SCENARIOS),
         version=1,
         seeds=32,
-        description="The suite to cite: every feature map and user model, for 10,000 rounds.",
+        description="Ten variations on the paper's gap and user, for 10,000 rounds.",
     ),
     "quick": Suite(
         ("paper:horizon=1000", "changing-arms:horizon=1000", "private-tastes:horizon=1000"),

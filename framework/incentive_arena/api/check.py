@@ -11,15 +11,17 @@ from typing import Literal
 import attrs
 import numpy as np
 
-from incentive_arena.api.experiment import Experiment, one_mechanism, runner
+from incentive_arena.api.experiment import named, one_mechanism, runner
 from incentive_arena.api.mislearning import mislearning
 from incentive_arena.api.trace import play_here
 from incentive_arena.errors import InputError
-from incentive_arena.plan import Match
+from incentive_arena.plan import Match, PlannedMechanism, PlannedScenario
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
+from incentive_arena.registry.kinds import SCENARIO
 from incentive_arena.registry.registry import Named, Plugins, Registry
 from incentive_arena.registry.specs import changed
+from incentive_arena.store.sources import SourceIndex
 from incentive_arena.workers.runner import MatchResult
 
 # No two sizes are equal, so that a mistaken axis cannot pass by luck.
@@ -71,10 +73,10 @@ def check(
     `scenario` replaces the small worlds, for a mechanism that is applicable in none of them.
     """
     registry = Registry.load(plugins)
-    named = one_mechanism(registry, mechanism)
+    found = one_mechanism(registry, mechanism)
     # A registered class is imported by the workers, as it will be on other people's machines.
-    named = attrs.evolve(named, held=named.provider is None)
-    findings = tuple(_Examiner(registry, named, timeout).findings(scenario))
+    found = attrs.evolve(found, held=found.provider is None)
+    findings = tuple(_Examiner(registry, found, timeout).findings(scenario))
     if any(finding.status == "failed" for finding in findings):
         raise CheckFailed(findings)
     return findings
@@ -85,6 +87,7 @@ class _Examiner:
     registry: Registry
     mechanism: Named[CompensationPolicy]
     timeout: float | None
+    index: SourceIndex = attrs.Factory(SourceIndex)
 
     def findings(self, scenario: str | None) -> Iterator[Finding]:
         policy = self.mechanism.instance
@@ -99,9 +102,11 @@ class _Examiner:
         few = self._match(changed(instance, offered=2 if scenario else 4))
         last, twin = _last_seed(small), self._match(instance, _other_form(policy))
         each_game = [(game, _last_seed(game)) for game in games.values()]
-        played = self._play([last, small, *varied, few, twin, *itertools.chain(*each_game)])
+        played = self._play([last, small, *varied], [few, twin, *itertools.chain(*each_game)])
 
-        errors = [error for match in (small, *varied) if (error := played[match].error)]
+        errors = [
+            error for m in (last, small, *varied) if m in played and (error := played[m].error)
+        ]
         yield _finding(
             "valid offers",
             errors[0] if errors else None,
@@ -117,7 +122,7 @@ class _Examiner:
             "choose with round.best(scores), which skips the arms outside round.available",
         )
         alone, together = played[last], played[small]
-        again, repeated = self._play([last, _last_seed(small)]).values()
+        again, repeated = self._play([], [last, _last_seed(small)]).values()
         # Only now is it played in this process, where it could leave state on its class.
         yield self._own_randomness(instance)
 
@@ -145,13 +150,21 @@ class _Examiner:
 
     def _match(self, scenario: str | Scenario, policy: CompensationPolicy | None = None) -> Match:
         mechanism = attrs.evolve(self.mechanism, instance=policy or self.mechanism.instance)
-        experiment = Experiment.of(self.registry, scenarios=[scenario], seeds=_SEEDS)
-        return experiment.matches([mechanism])[0]
+        (chosen,) = named(self.registry, SCENARIO, [scenario])
+        planned = PlannedMechanism(mechanism, self.index), PlannedScenario.of(chosen, 0, self.index)
+        return Match(*planned, range(_SEEDS), None)
 
-    def _play(self, matches: Sequence[Match]) -> dict[Match, MatchResult]:
-        """Play each match as one batch, one after another in one new process."""
+    def _play(
+        self, essential: Sequence[Match], others: Sequence[Match] = ()
+    ) -> dict[Match, MatchResult]:
+        """Play each match as one batch in one new process, unless an essential one has failed."""
+        played: dict[Match, MatchResult] = {}
         with runner(1, None, self.timeout, cache=False, progress=False) as workers:
-            return {match: workers.run([match], repeat=False)[match] for match in matches}
+            for match in (*essential, *others):
+                played |= workers.run([match], repeat=False)
+                if played[match].error and match in essential:
+                    break
+        return played
 
     def _handles(
         self, kinds: Sequence[str], game: Match, together: MatchResult, alone: MatchResult
@@ -193,8 +206,8 @@ class _Examiner:
 
     def _speed(self, otherwise: Match) -> Finding:
         match = self._match("paper")
-        named = (otherwise if match.unhandled else match).scenario.named
-        scenario = named.instance
+        where = (otherwise if match.unhandled else match).scenario.named
+        scenario = where.instance
         seeds, rounds, seconds = range(32), 0, 0.0
         while seconds < _TIMED_SECONDS and rounds < scenario.horizon:
             rounds = min(max(8, 4 * rounds), scenario.horizon)
@@ -203,7 +216,7 @@ class _Examiner:
             seconds = time.process_time() - started
         micros = 1e6 * seconds / (rounds * len(seeds))
         return Finding(
-            "time per round", "ok", f"{micros:,.1f} microseconds in {named.name}, at 32 seeds"
+            "time per round", "ok", f"{micros:,.1f} microseconds in {where.name}, at 32 seeds"
         )
 
 

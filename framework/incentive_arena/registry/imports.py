@@ -8,7 +8,6 @@ import importlib.machinery
 import importlib.util
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 
@@ -30,19 +29,26 @@ def import_file(name: str, path: Path) -> ModuleType:
     return module
 
 
-def imported_names(file: Path) -> Iterator[str]:
+def imported_names(file: Path) -> frozenset[str]:
     """The top-level names that a file imports, inside functions too."""
+    return _imported_by(file.read_bytes())
+
+
+@functools.lru_cache(maxsize=1000)
+def _imported_by(source: bytes) -> frozenset[str]:
     try:
-        statements: list[ast.AST] = [ast.parse(file.read_bytes())]
+        statements: list[ast.AST] = [ast.parse(source)]
     except (SyntaxError, ValueError):
-        return  # it cannot be imported either
+        return frozenset()  # it cannot be imported either
+    modules = []
     while statements:
         node = statements.pop()
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".")[0] for alias in node.names)
+            modules += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.split(".")[0]
+            modules.append(node.module)
         statements += (n for n in ast.iter_child_nodes(node) if not isinstance(n, ast.expr))
+    return frozenset(module.split(".")[0] for module in modules)
 
 
 def _offer_to_new_processes(name: str, path: Path) -> None:
@@ -69,7 +75,7 @@ def _require_own_helpers(plugin: Path) -> None:
     """Python has one module for each name, so two plugins' `utils.py` would silently be one."""
     seen, waiting = {plugin}, [plugin]
     while waiting:
-        for name in set(imported_names(waiting.pop())) - sys.stdlib_module_names:
+        for name in imported_names(waiting.pop()) - sys.stdlib_module_names:
             places = plugin.with_name(name) / "__init__.py", plugin.with_name(f"{name}.py")
             helper = next((place for place in places if place.is_file()), plugin)
             if helper in seen:

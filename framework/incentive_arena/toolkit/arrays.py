@@ -16,7 +16,7 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 def read_only(array: _Array) -> _Array:
-    array.setflags(False)
+    array.setflags(False)  # type: ignore[call-arg]  # three times as quick as by keyword
     return array
 
 
