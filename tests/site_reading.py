@@ -60,10 +60,11 @@ def lines(page, total):
 
 
 def ticks(page, total):
+    """The height of each value that is marked on the upright axis."""
     found = page.locator(f'[data-curves="{total}"] .y').evaluate_all(
         "ticks => ticks.map(tick => [tick.textContent, +tick.getAttribute('y')])"
     )
-    return dict(found)
+    return {float(label.replace("k", "e3").replace("M", "e6")): y for label, y in found}
 
 
 def saved(page, ending):

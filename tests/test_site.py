@@ -49,7 +49,7 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
 
 
 @pytest.fixture(scope="module")
@@ -194,6 +194,17 @@ def test_the_price_reranks_every_table_and_resets(visit):
     assert column(page, 3) == ["0.200", "0.400", "0.500"]
 
 
+def test_a_change_of_price_keeps_the_readers_place(visit):
+    page = visit("full", "#by-scenario")
+    page.evaluate("scrollBy(0, 300)")
+    before = page.locator("#by-scenario h2").bounding_box()["y"], page.evaluate("scrollY")
+    page.locator("#price").press("End")
+    assert page.locator("#by-scenario h2").bounding_box()["y"] == pytest.approx(before[0], abs=1)
+    assert page.evaluate("scrollY") != before[1]  # what stands above did change its height
+    heading = page.locator("#by-scenario th", has_text="south").first
+    assert heading.get_attribute("title") == "arms: many · noise: loud"
+
+
 def test_one_drag_of_the_slider_is_one_step_back(visit):
     page = visit("plain")
     box = page.locator("#price").bounding_box()
@@ -311,7 +322,7 @@ def test_curves_hold_every_payment_and_rescale_to_what_is_shown(visit, name):
     scenario = results.scenarios[0]
     entries = [e for e in results.entries if e.scenario == scenario.name and e.status == "ok"]
     paid = {entry.mechanism: entry.compensation_curve.mean for entry in entries}
-    drawn, zero = lines(page, "compensation"), ticks(page, "compensation")["0"]
+    drawn, zero = lines(page, "compensation"), ticks(page, "compensation")[0]
     assert {entry.track for entry in entries} == {"gap", "no-gap"}
     assert drawn.keys() == paid.keys()
     assert {len(points) for points in drawn.values()} == {len(scenario.checkpoints)}
@@ -327,23 +338,24 @@ def test_curves_hold_every_payment_and_rescale_to_what_is_shown(visit, name):
     )
     assert len(set(looks)) == len(paid)
 
-    page.get_by_role("button", name="Hide all").click()
+    top = max(ticks(page, "compensation"))
+    page.locator("#hide-all").click()
     assert page.locator("#curves .empty").all_text_contents() == ["Every line is hidden."] * 2
-    thrifty = min((m for m in paid if paid[m][-1]), key=lambda m: paid[m][-1])
+    thrifty = min((m for m in paid if paid[m][-1] > 1e-3), key=lambda m: paid[m][-1])
     page.locator("#curves").get_by_role("button", name=thrifty, exact=True).click()
     page.locator("#bands").uncheck()
-    ((_, alone),) = lines(page, "compensation").items()
-    assert alone[-1][1] < min(drawn[thrifty][-1][1], 0.35 * zero)
+    assert list(lines(page, "compensation")) == [thrifty]
+    assert max(ticks(page, "compensation")) <= 2.5 * paid[thrifty][-1] < top
 
 
 def test_curves_are_logarithmic_and_have_bands(visit):
     page = visit("plain")
     assert page.locator('[data-curves="regret"] .band').count() == 3
     at = ticks(page, "regret")
-    assert at["0.1"] - at["1"] == pytest.approx(at["1"] - at["10"])
+    assert at[0.1] - at[1] == pytest.approx(at[1] - at[10])
     heights = [y for _, y in lines(page, "regret")["waster"]]  # 0.2, 2 and 20
-    doubling = 0.30103 * (at["1"] - at["10"])
-    assert heights == pytest.approx([at[t] - doubling for t in ("0.1", "1", "10")], abs=0.1)
+    doubling = 0.30103 * (at[1] - at[10])
+    assert heights == pytest.approx([at[t] - doubling for t in (0.1, 1, 10)], abs=0.1)
 
 
 @on_every_board

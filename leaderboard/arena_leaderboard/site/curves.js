@@ -27,7 +27,8 @@ function drawCurves(host) {
   const up = axis(total, values, ends.length ? DEPTH * Math.min(...ends) : 0);
   if (!values.some((value) => value > 0)) up.ticks = drawn.length ? [0] : [];
   const { svg, x, y, ...box } = chart(host, axis("round", rounds), up);
-  const [below, above] = [add(svg, "g", {}), add(svg, "g", {})];
+  const below = add(svg, "g", { "fill-opacity": 0.7 / (drawn.length + 4) });
+  const above = add(svg, "g", {});
   const path = (line) => rounds.map((round, i) => `${x(round).toFixed(1)} ${y(line[i]).toFixed(1)}`);
 
   for (const { mechanism, mean, low, high } of drawn.toReversed()) {
@@ -73,6 +74,13 @@ follow(["scenario", "track", "hide", "bands"], () => {
   for (const entry of all(".legend > *", curvesCard)) entry.ariaPressed = !isHidden(mechanisms[entry.dataset.id]);
   highlight(curvesCard);
   redrawCurves();
+});
+
+// A generated scenario's name says little, so its column's heading tells the rest when pointed at.
+follow(["price"], () => {
+  for (const table of all("#by-scenario table, #intervals table")) {
+    headersOf(table).slice(2).forEach((header, i) => (header.title = scenarioMenu[i].dataset.about));
+  }
 });
 
 for (const menu of [scenarioMenu, trackMenu]) menu.onchange = () => choose(menu.id, [menu.value]);
