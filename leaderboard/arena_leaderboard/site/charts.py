@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.markers import MarkerStyle
+from matplotlib.transforms import Affine2D
 
 from arena_leaderboard.figures.marks import Mark, marks
 from arena_leaderboard.wording import visible
@@ -41,13 +43,13 @@ def _in_svg(mark: Mark) -> dict[str, str]:
     """The same colour, dashes and shape as in the printed figures."""
     marker = MarkerStyle(mark["marker"])
     # Outlined at ten times the size, or a circle would come out with corners.
-    large = marker.get_transform().frozen().scale(10 * mark["markersize"])  # type: ignore[attr-defined]
-    outline = marker.get_path().to_polygons(large)[0]
+    large = marker.get_transform() + Affine2D().scale(10 * mark["markersize"])
+    outline = np.asarray(marker.get_path().to_polygons(large)[0]) / 10
     dashes = () if mark["linestyle"] == "-" else mark["linestyle"][1]
     return {
         "colour": mark["color"],
         "dashes": " ".join(f"{2 * length:g}" for length in dashes),
-        "shape": "M" + "L".join(f"{x / 10:.1f} {-y / 10:.1f}" for x, y in outline) + "Z",  # type: ignore[union-attr]
+        "shape": "M" + "L".join(f"{x:.1f} {-y:.1f}" for x, y in outline) + "Z",
     }
 
 
