@@ -300,7 +300,7 @@ def test_a_phone_shows_whole_figures_with_their_rank_and_has_a_menu(visit, name)
         "all => all.some(r => r.scrollWidth > r.clientWidth)"
     )
     assert page.evaluate(SLIVERS) == []
-    for width in (PHONE, 900):
+    for width in (320, 900):
         page.set_viewport_size({"width": width, "height": 667})
         page.locator('.bar [href="#scenarios"]').click()
         page.locator('.bar [href="#curves"]').click()
