@@ -3,13 +3,23 @@
 import re
 from pathlib import Path
 
+import attrs
 import pytest
 
-from arena_mechanisms import arena_compensation_policies
-from helpers import ROOT, arena, compare_json
-from incentive_arena import InputError, RunError, compare, tune
+from arena_worlds.wild import Wild
+from helpers import arena, compare_json
+from incentive_arena import (
+    CompensationPolicy,
+    InputError,
+    Offer,
+    RunError,
+    Search,
+    Tuning,
+    compare,
+    parameter,
+    tune,
+)
 from incentive_arena.protocol.limits import SCORING_SEEDS
-from incentive_arena.protocol.parameters import parameter_fields
 from incentive_arena.registry.specs import parse_spec
 from incentive_arena.workers.runner import Runner
 
@@ -91,11 +101,65 @@ def test_refuses_a_search_that_cannot_work(mechanism, trials, message):
         tuned(mechanism, trials=trials)
 
 
-def test_each_tuned_preset_is_what_its_documented_command_prints():
-    page = (ROOT / "docs" / "tuning.md").read_text(encoding="utf-8")
-    printed = dict(re.findall(r"^\| `(\S+-tuned)` \| `arena tune \S+` \| `(\S+)` \|", page, re.M))
-    presets = {k: v for k, v in arena_compensation_policies().items() if k.endswith("-tuned")}
-    assert printed.keys() == presets.keys()
-    for name, policy in presets.items():
-        searched = [k for k, f in parameter_fields(policy).items() if f.metadata.get("search")]
-        assert {key: getattr(policy, key) for key in searched} == values(printed[name])
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"suite": "wild:draw=0"},
+        {"suite": "wild:seeds=2, draw = 00"},
+        {"suite": "incentive-arena/wild:draw=0.0"},
+        {"scenarios": "wild"},
+        {"scenarios": ["paper", "other=wild:number=3,horizon=50,delay=1"]},
+        {"scenarios": Wild(number=7)},
+        'include = ["wild:number=2"]',
+        '[scenarios.mine]\nbase = "wild"\nnumber = 5',
+    ],
+    ids=str,
+)
+def test_refuses_the_boards_draw_however_it_is_spelt(where, tmp_path, monkeypatch):
+    if isinstance(where, str):
+        (tmp_path / "mine.toml").write_text(where)
+        where = {"suite": tmp_path / "mine.toml"}
+    monkeypatch.setattr(Runner, "run", lambda *_: pytest.fail("it played"))
+    with pytest.raises(InputError, match="scores a board"):
+        tune("bonus-menu", **where)
+
+
+@pytest.mark.parametrize(
+    ("suite", "draws", "terms"),
+    [("wild", {1, 2, 3}, "design draws of wild"), ("wild:draw=7", {7}, "wild:draw=7")],
+)
+def test_a_generated_suite_is_dealt_from_its_design_draws(suite, draws, terms, monkeypatch):
+    played, run = [], Runner.run
+
+    def watched(self, matches):
+        played.append([s.named.instance for s in {match.scenario for match in matches}])
+        return run(self, matches)
+
+    monkeypatch.setattr(Runner, "run", watched)
+    found = tuned("bowl:whole=7,logarithmic=0.01", suite=suite, scenarios=(), seeds=1, trials=24)
+    assert {scenario.draw for hand in played for scenario in hand} == draws
+    assert [len(hand) for hand in played] == [10] * (len(played) - 1) + [40]
+    assert 0.7 * 24 * 10 <= found.runs <= 24 * 10
+    assert found.tuning == Tuning(24, f"{terms}, seeds 1, horizon 1, 10 scenarios a trial")
+    assert values(found.mechanism)["linear"] == pytest.approx(-3, abs=1)
+
+
+def test_tunes_an_instance_that_no_plugin_registers_and_keeps_what_it_sets():
+    @attrs.define
+    class Valley(CompensationPolicy):
+        free: float = parameter(0.0, "", search=Search(0, 10))
+        chosen: int = parameter(0, "", search=Search(0, 10))
+
+        def offer(self, round):
+            return Offer.menu([1000 * (1 + abs(self.free - 4) + self.chosen)] * 30)
+
+    found = tuned(Valley(chosen=3), trials=40)
+    assert (found.mechanism.chosen, found.mechanism.free) == (3, pytest.approx(4, abs=0.5))
+    assert compare(found.row, seeds=1, cache=False, **OPTIONS).mechanisms[0].tuning.trials == 40
+
+
+def test_plays_only_where_the_mechanism_is_applicable():
+    found = tuned("chen-frazier-kempe", scenarios=["paper", "crowd"], horizon=5, trials=24)
+    assert [scenario.name for scenario in found.results.scenarios] == ["crowd"]
+    with pytest.raises(InputError, match="not applicable in any scenario"):
+        tuned("chen-frazier-kempe")

@@ -6,22 +6,22 @@ finalists are judged on many more seeds and on those alone, and the winner is re
 In case all the leaders were lucky, one finalist is chosen by its neighbours' scores.
 """
 
-import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable
 
 import attrs
 import numpy as np
 
-from incentive_arena.api.experiment import Choice, Experiment, runner, whole
+from incentive_arena.api.design import DesignWorlds
+from incentive_arena.api.experiment import Choice, Experiment, one_mechanism, runner, whole
 from incentive_arena.api.rows import Row
 from incentive_arena.errors import InputError, RunError
-from incentive_arena.protocol.limits import SCORING_SEEDS
 from incentive_arena.protocol.parameters import Search, Tuning, parameter_fields
+from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
-from incentive_arena.registry.kinds import MECHANISM
 from incentive_arena.registry.registry import Plugins, Registry, StrPath
-from incentive_arena.registry.specs import format_spec, parse_spec, value_type
+from incentive_arena.registry.specs import changed, format_spec, parse_spec, plain, value_type
 from incentive_arena.results import statistics
 from incentive_arena.results.document import Results
 from incentive_arena.toolkit.arrays import Floats
@@ -38,8 +38,8 @@ _REPORT_TRIALS = 4
 
 @attrs.frozen
 class Tuned:
-    mechanism: str
-    """Ready for `compare`."""
+    mechanism: str | CompensationPolicy
+    """Ready for `compare`: text if the search was given text, and else an instance."""
     results: Results
     """Of the winner, on seeds that played no part in choosing it."""
     settings_tried: int
@@ -54,7 +54,7 @@ class Tuned:
 
 
 def tune(
-    mechanism: str,
+    mechanism: str | CompensationPolicy,
     *,
     suite: StrPath | None = None,
     scenarios: Choice[Scenario] = (),
@@ -73,23 +73,25 @@ def tune(
 ) -> Tuned:
     """Find good values for the parameters that have a `Search` range and that `mechanism` omits.
 
-    A trial plays one setting on `seeds` seeds of every scenario. The same call finds the same
-    answer, whatever the registered values are.
+    An instance omits those that it leaves at their defaults. A trial plays one setting on `seeds`
+    seeds of every scenario, or of ten from a generated suite's design draws. The same call finds
+    the same answer, whatever the registered values are.
     """
     registry = Registry.load(plugins)
     space = _Space.of(registry, mechanism)
     trials = whole("trials", trials, 24, 100_000)
     with runner(jobs, scheduler, timeout, cache, progress) as workers:
-        experiment = Experiment.of(
+        worlds = DesignWorlds(
             registry,
-            suite=suite,
+            space.policy,
+            suite,
             scenarios=scenarios,
             seeds=seeds,
             horizon=horizon,
             price=price,
             budget=budget,
         )
-        judge = _Judge(experiment, workers, log)
+        judge = _Judge(space, worlds, workers, log)
         points, field = _search(space, judge, trials)
         for entrants, share in _RACES:
             field = [*judge.rank(field[:entrants], int(share * trials) // entrants, pooled=True)]
@@ -97,8 +99,9 @@ def tune(
         for key, share in zip(space.ranges, points[winner], strict=True):
             if not _EDGE < share < 1 - _EDGE:
                 log(f"note: {key} ended at the edge of its range, so a wider one may do better")
-        report = judge.play([winner], _REPORT_TRIALS)
-        return Tuned(winner, report, len(points), spent, Tuning(trials, experiment.terms))
+        report = judge.play([winner], worlds.report(_REPORT_TRIALS))
+        tuning = Tuning(trials, worlds.terms)
+        return Tuned(space.mechanism(winner), report, len(points), spent, tuning)
 
 
 def _search(space: "_Space", judge: "_Judge", trials: int) -> tuple[dict[str, Floats], list[str]]:
@@ -147,27 +150,42 @@ def _steadiest(points: dict[str, Floats], scored: list[tuple[str, float]]) -> st
 
 @attrs.frozen
 class _Space:
-    """Maps the unit cube to mechanism strings."""
+    """Maps the unit cube to settings, which are named by their specs."""
 
+    policy: CompensationPolicy
+    held: bool
+    """Whether the caller gave an instance, which no registered name need be able to make."""
     name: str
     fixed: dict[str, str]
     ranges: dict[str, Search]
     whole_numbers: set[str]
 
     @classmethod
-    def of(cls, registry: Registry, mechanism: str) -> "_Space":
-        policy = registry.resolve(MECHANISM, mechanism).instance
-        name, fixed = parse_spec(mechanism)
-        fields = {k: f for k, f in parameter_fields(policy).items() if k not in fixed}
-        ranges = {k: f.metadata["search"] for k, f in fields.items() if f.metadata.get("search")}
-        if not ranges:
+    def of(cls, registry: Registry, mechanism: str | CompensationPolicy) -> "_Space":
+        found = one_mechanism(registry, mechanism)
+        policy, fields = found.instance, parameter_fields(found.instance)
+        if isinstance(mechanism, str):
+            name, fixed = parse_spec(mechanism)
+            if "=" in name:
+                raise InputError(f"{mechanism}: tune takes no label")
+        else:
+            name, fixed = type(policy).__name__, {}
+            fields = {k: f for k, f in fields.items() if plain(getattr(policy, k)) == f.default}
+        searches = {k: f.metadata.get("search") for k, f in fields.items() if k not in fixed}
+        if not (ranges := {key: search for key, search in searches.items() if search}):
             raise InputError(
-                f"{mechanism} has no parameter left to tune; "
+                f"{found.name} has no parameter left to tune; "
                 "declare one with parameter(..., search=Search(low, high))"
             )
-        return cls(
-            name, fixed, ranges, {k for k in ranges if value_type(policy, fields[k])[0] is int}
-        )
+        whole_numbers = {k for k in ranges if value_type(policy, fields[k])[0] is int}
+        return cls(policy, found.held, name, fixed, ranges, whole_numbers)
+
+    def mechanism(self, spec: str) -> str | CompensationPolicy:
+        if not self.held:
+            return spec
+        texts = parse_spec(spec)[1]
+        values = {k: (int if k in self.whole_numbers else float)(v) for k, v in texts.items()}
+        return changed(self.policy, **values)
 
     def spec(self, point: Floats) -> str:
         settings: dict[str, object] = dict(self.fixed)
@@ -182,53 +200,49 @@ class _Space:
 
 
 class _Judge:
-    """Plays settings against each other, always on tuning seeds that have not been used yet."""
+    """Plays settings against each other, always in worlds that have not been used yet."""
 
     def __init__(
-        self, experiment: Experiment, workers: Runner, log: Callable[[str], object]
+        self, space: _Space, worlds: DesignWorlds, workers: Runner, log: Callable[[str], object]
     ) -> None:
-        self._experiment, self._workers, self._log = experiment, workers, log
-        self._unused = itertools.count(SCORING_SEEDS)
+        self._space, self._worlds, self._workers, self._log = space, worlds, workers, log
         self._races: list[Results] = []
         self.runs = 0
 
-    def play(self, specs: list[str], trials_each: int) -> Results:
-        seeds = list(
-            itertools.islice(self._unused, trials_each * len(self._experiment.setup.seeds))
-        )
-        mechanisms = [self._experiment.registry.resolve(MECHANISM, spec) for spec in specs]
-        self.runs += len(specs) * len(seeds) * len(self._experiment.scenarios)
-        return self._experiment.on_seeds(seeds).run(mechanisms, self._workers)
+    def play(self, specs: list[str], experiment: Experiment) -> Results:
+        registry, made = experiment.registry, self._space.mechanism
+        mechanisms = [attrs.evolve(one_mechanism(registry, made(s)), name=s) for s in specs]
+        self.runs += len(specs) * len(experiment.setup.seeds) * len(experiment.scenarios)
+        return experiment.run(mechanisms, self._workers)
 
     def rank(self, specs: list[str], trials_each: int, *, pooled: bool = False) -> dict[str, float]:
         """Scores of the settings that did not fail, best first; if `pooled`, over all races."""
-        specs = list(dict.fromkeys(specs))
-        results = self.play(specs, trials_each)
-        if pooled:
-            self._races.append(results)
-        played = self._races if pooled else [results]
-        labels = {info.name: spec for info, spec in zip(results.mechanisms, specs, strict=True)}
-        failed = {entry.mechanism for entry in results.failures}
+        specs, before = list(dict.fromkeys(specs)), self.runs
+        played = [self.play(specs, experiment) for experiment in self._worlds.stage(trials_each)]
+        failures = [entry for results in played for entry in results.failures]
+        failed = {entry.mechanism for entry in failures}
         if len(failed) == len(specs):
-            first = results.failures[0]
+            first = failures[0]
             raise RunError(f"{first.mechanism} failed in {first.scenario}, {first.error}")
-        scores = {
-            spec: self._score(label, played)
-            for label, spec in labels.items()
-            if label not in failed
-        }
+        if pooled:
+            played = self._races = self._races + played
+        scores = {spec: self._score(spec, played) for spec in specs if spec not in failed}
         ranked = sorted(scores, key=scores.__getitem__)
         self._log(
-            f"{len(specs)} settings on {len(results.setup.seeds)} new seeds"
+            f"{len(specs)} settings on {(self.runs - before) // len(specs):,} new runs each"
             + (f", {len(failed)} failed" if failed else "")
             + f": {ranked[0]} leads with {scores[ranked[0]]:.3g}"
         )
         return {spec: scores[spec] for spec in ranked}
 
-    def _score(self, label: str, played: list[Results]) -> float:
-        price = self._experiment.setup.price
-        costs = [[e.costs(price) for e in r.entries if e.mechanism == label] for r in played]
-        baselines = [[scenario.random_regret for scenario in r.scenarios] for r in played]
-        return statistics.score(
-            np.hstack(costs), np.hstack(baselines), self._experiment.setup.floor
-        )
+    def _score(self, spec: str, played: list[Results]) -> float:
+        setup = self._worlds.setup
+        costs, baselines = defaultdict[str, float](float), defaultdict[str, float](float)
+        for results in played:
+            for scenario in results.scenarios:
+                baselines[scenario.name] += sum(scenario.random_regret)
+            for entry in results.entries:
+                if entry.mechanism == spec:
+                    costs[entry.scenario] += sum(entry.costs(setup.price))
+        totals = np.array([[[costs[name]], [baselines[name]]] for name in costs])
+        return statistics.score(totals[:, 0], totals[:, 1], setup.floor)

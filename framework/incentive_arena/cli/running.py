@@ -105,7 +105,8 @@ def _figure_saver(registry: Registry, data: Any) -> Callable[[Path], None]:
     "--trials",
     default=120,
     show_default=True,
-    help="The search budget. A trial plays one setting on --seeds seeds of every scenario.",
+    help="The search budget. A trial plays one setting on --seeds seeds of every scenario, "
+    "or of ten from a generated suite.",
 )
 @options.experiment
 @options.workers

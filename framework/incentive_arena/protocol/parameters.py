@@ -31,7 +31,7 @@ class Tuning:
     """The effort that went into choosing a row's parameters."""
 
     trials: int
-    """A trial plays one setting on one set of seeds in every scenario."""
+    """A trial plays one setting on one set of seeds, in the scenarios that `on` gives."""
     on: str
     """Where, such as "wild:draw=1, seeds 4"."""
 
