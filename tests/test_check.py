@@ -90,7 +90,12 @@ def test_each_fault_fails_its_own_check_with_a_fix(policy, failing):
 
 
 @pytest.mark.parametrize(
-    "name", [e.name for e in Registry.load(third_party=False).entries(MECHANISM)]
+    "name",
+    [
+        entry.name
+        for entry in Registry.load(third_party=False).entries(MECHANISM)
+        if "raters" not in entry.instance.needs  # test_market.py has a file for those
+    ],
 )
 def test_every_built_in_passes_in_both_forms(name):
     findings = check(name)

@@ -15,7 +15,7 @@ from arena_worlds.data.market import deciding
 from arena_worlds.data.market.command import decide_command
 from arena_worlds.data.market.customer import Customer
 from helpers import play
-from incentive_arena import Campaign, InputError, compare, trace, verify, worlds
+from incentive_arena import Campaign, InputError, check, compare, trace, verify, worlds
 
 BONUS = "launch-bonus:payment=1.5,ratings=4"
 
@@ -169,6 +169,11 @@ def test_the_command_says_not_to_pay_for_poor_new_items(file):
     document = json.loads(CliRunner().invoke(decide_command, [spec, BONUS, *options]).stdout)
     assert (document["pay"], document["break_even"]) == (False, None)
     assert document["plan"]["gain"]["net"]["high"] < 0
+
+
+def test_the_bonus_passes_the_checks(file):
+    findings = check(BONUS, scenario=f"market:file={file},horizon=100")
+    assert {finding.status for finding in findings} == {"ok"}
 
 
 def test_the_bonus_runs_live(tmp_path):

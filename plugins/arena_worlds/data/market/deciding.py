@@ -116,11 +116,11 @@ def _in_words(plan: MechanismInfo) -> str:
     return rule.format(**plan.parameters)
 
 
-def _promise(gain: Gain) -> tuple[bool, float]:
-    """If every plan loses, the smallest loses least; the most stars for the money says more."""
+def _promise(gain: Gain) -> tuple[int, float]:
+    """If every plan loses money, the smallest loses least; sure stars for the money say more."""
     if gain.net.mean > 0:
-        return True, gain.net.mean
-    return False, gain.ratings.low / gain.paid.mean if gain.paid.mean else -math.inf
+        return 2, gain.net.mean
+    return (0, gain.net.mean) if gain.break_even is None else (1, -gain.break_even)
 
 
 def _rounded_up(amount: float) -> float:

@@ -57,7 +57,13 @@ class Decision:
             f"the plan among {len(self.candidates)}. Their 95% intervals cover chance, "
             "not the model's assumptions."
         )
-        parts = [textwrap.fill(self._headline(), 100), self._figures(), textwrap.fill(terms, 100)]
+        headline = textwrap.fill(self._headline(), 100)
+        if others := sum(plan.pays != self.pay for plan in self.what_if.values()):
+            turn = "the gain is in doubt or lost" if self.pay else "paying would gain"
+            headline += (
+                f"\nUnder {others} of the {len(self.what_if)} other assumptions below, {turn}."
+            )
+        parts = [headline, self._figures(), textwrap.fill(terms, 100)]
         return "\n\n".join([*parts, self._assumptions()] if self.what_if else parts)
 
     def _headline(self) -> str:

@@ -120,26 +120,27 @@ class DataTable:
         width = len(self.sheet.names)
         columns = [f"c{c}" for c in range(max(map(len, self.sheet.rows)) + _SPARE_COLUMNS)]
         numbers = ", ".join(columns[column] for column in self.number_columns)
+        kept = "".join(f"c{column}, " for column in ids)
+        # Rows are numbered once they are narrow: planning that grows with the square of the width.
         self._query(
             rf"""
             CREATE TABLE cells AS
-            SELECT {"".join(f"c{column}, " for column in ids)} record, unnest([{numbers}]) AS text
-            FROM (
-                SELECT *, row_number() OVER ()::INTEGER AS record
+            WITH rows AS (
+                SELECT {kept} [{numbers}] AS numbers, CASE
+                    WHEN c0 < '!' AND NOT regexp_matches(concat({", ".join(columns)}),
+                        '[^\s\v\pZ]') THEN NULL
+                    WHEN c{width - 1} IS NULL THEN false
+                    WHEN c{width} IS NULL THEN true
+                    ELSE NOT regexp_matches(concat({", ".join(columns[width:])}), '\S')
+                END AS fits
                 FROM read_csv($path, columns = $columns, delim = $separator, quote = '"',
                     escape = '"', nullstr = chr(1), null_padding = true, header = false,
                     auto_detect = false, parallel = false)
             )
-            WHERE CASE
-                WHEN record <= {int(self.sheet.has_header)} THEN false
-                WHEN c0 < '!' AND NOT regexp_matches(concat({", ".join(columns)}), '[^\s\v\pZ]')
-                    THEN false
-                WHEN c{width - 1} IS NULL THEN error('a row is short')
-                WHEN c{width} IS NULL THEN true
-                WHEN regexp_matches(concat({", ".join(columns[width:])}), '\S')
-                    THEN error('a row is long')
-                ELSE true
-            END
+            SELECT {kept} record, unnest(numbers) AS text
+            FROM (SELECT *, row_number() OVER ()::INTEGER AS record FROM rows)
+            WHERE CASE WHEN fits IS NULL OR record <= {int(self.sheet.has_header)} THEN false
+                WHEN fits THEN true ELSE error('a row is too short or too long') END
             """,
             path=str(self.sheet.source.folder / "body"),
             columns=dict.fromkeys(columns, "VARCHAR"),
