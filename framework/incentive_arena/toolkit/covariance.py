@@ -192,7 +192,8 @@ class Independent(Form):
         self.means = self.means * (kept / self._precisions)
 
     def draw(self, normal: Floats) -> Floats:
-        return np.sqrt(self.variances()) * normal
+        draw: Floats = np.sqrt(self.variances()) * normal
+        return draw
 
     def in_feature_space(self) -> FeatureSpace:
         tallies = [self._precisions - self._regularization, self.means * self._precisions]
