@@ -1,5 +1,7 @@
 """The `arena` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -24,6 +26,7 @@ class _Arena(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        atexit.register(gc.freeze)  # a last collection of garbage would only delay the exit
         return super().main(*args, **kwargs)
 
     def resolve_command(

@@ -5,6 +5,7 @@ running `__init__` again would apply converters twice.
 """
 
 import copy
+import functools
 import types
 from typing import Any, Self
 
@@ -26,13 +27,14 @@ class Component:
 
 def state_of(instance: object) -> dict[str, Any]:
     """Every attribute that is set on an instance, in a slot or in its dict."""
-    slots = [
-        name
-        for kind in reversed(type(instance).__mro__)
-        for name, member in vars(kind).items()
-        if isinstance(member, types.MemberDescriptorType) and hasattr(instance, name)
-    ]
+    slots = [name for name in _slots_of(type(instance)) if hasattr(instance, name)]  # type: ignore[arg-type]
     return {name: getattr(instance, name) for name in slots} | getattr(instance, "__dict__", {})
+
+
+@functools.lru_cache(maxsize=256)
+def _slots_of(kind: type) -> list[str]:
+    members = (item for base in reversed(kind.__mro__) for item in vars(base).items())
+    return [name for name, member in members if isinstance(member, types.MemberDescriptorType)]
 
 
 def constants_of(kind: type) -> dict[str, str]:

@@ -173,7 +173,7 @@ class Independent(Form):
     """Index features: the covariance is diagonal, with 1 / (lambda + pulls) for each arm."""
 
     def __init__(self, features: Floats, regularization: float) -> None:
-        self._precisions = np.full(features.shape[:2], regularization)
+        self._precisions: Floats = np.full(features.shape[:2], regularization)
         self._regularization, self.means = regularization, np.zeros(features.shape[:2])
 
     def variances(self) -> Floats:
@@ -192,8 +192,7 @@ class Independent(Form):
         self.means = self.means * (kept / self._precisions)
 
     def draw(self, normal: Floats) -> Floats:
-        draw: Floats = np.sqrt(self.variances()) * normal
-        return draw
+        return np.sqrt(self.variances()) * normal
 
     def in_feature_space(self) -> FeatureSpace:
         tallies = [self._precisions - self._regularization, self.means * self._precisions]

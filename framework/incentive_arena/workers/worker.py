@@ -1,6 +1,7 @@
 """The inside of a worker process: plays jobs, and turns whatever goes wrong into a report."""
 
 import atexit
+import gc
 import io
 import multiprocessing
 import os
@@ -41,7 +42,11 @@ def start(status_name: str, scratch: Path, parent: int) -> None:
     sys.stdout = io.TextIOWrapper(status, "utf-8", "replace", write_through=True)
     # A policy's own pool gets the platform's kind of process, as it would in any script.
     multiprocessing.set_start_method(None, force=True)
+    # The compiler's many objects last for good. Collecting among them would double the start-up.
+    gc.disable()
     kernels.load()
+    gc.freeze()
+    gc.enable()
 
 
 @daemon_threads()
