@@ -226,3 +226,25 @@ def test_old_estimates_can_be_kept_but_not_changed():
 def test_bad_input_is_refused(features, regularization, message):
     with pytest.raises(ValueError, match=message):
         Ridge(features, regularization)
+
+
+@pytest.mark.parametrize("arrange", [np.asfortranarray, lambda features: features[:, [4, 0, 2]]])
+def test_a_batch_takes_features_in_any_layout(arrange):
+    features = arrange(np.random.default_rng(0).normal(size=(3, 6, 4)))
+    ridge = Ridge(features)
+    ridge.update(np.array([0, 1, 2]), np.array([1.0, 2.0, 3.0]))
+    means, widths = ridge_solution(features[2], [2], [3.0], 0.1)
+    np.testing.assert_allclose([ridge.means[2], ridge.widths[2]], [means, widths])
+
+
+def test_features_that_are_overwritten_in_place_do_not_go_unnoticed():
+    buffer = np.eye(2)
+    ridge = Ridge(buffer, regularization=1.0)
+    ridge.set_features(buffer)
+    with pytest.raises(ValueError, match="read-only"):
+        buffer *= 2
+    rows = [[1.0, 0.0]]
+    ridge.set_features(rows)
+    rows[0][0] = 3.0
+    ridge.set_features(rows)
+    assert ridge.widths == pytest.approx([3.0])

@@ -26,7 +26,7 @@ class Ridge:
     """
 
     def __init__(self, features: ArrayLike, regularization: float = 0.1) -> None:
-        self._pool = features
+        self._pool, self._pool_is_locked = features, False
         features = np.asarray(features, dtype=np.float64)
         if features.ndim not in (2, 3) or not features.size:
             raise ValueError(f"Ridge needs features of shape (arms, d), got {features.shape}")
@@ -35,7 +35,11 @@ class Ridge:
         self._batched, self._dim = features.ndim == 3, features.shape[-1]
         features = features if self._batched else features[None]
         form = cheapest_form(features)
-        norms = np.ones((1, 1)) if form is Independent else np.vecdot(features, features)
+        if form is Independent:
+            norms = np.ones((1, 1))
+        else:
+            features = np.ascontiguousarray(features)  # the kernels take rows, and rounding varies
+            norms = np.vecdot(features, features)
         largest = norms.max(axis=-1) / regularization + np.zeros(len(features))
         if not largest.max() <= _LARGEST_PRIOR_VARIANCE:
             raise ValueError(
@@ -91,13 +95,17 @@ class Ridge:
     def set_features(self, features: ArrayLike) -> None:
         """Keep what was learnt, and estimate these arms, which may be more or fewer than before.
 
-        It costs nothing if they are the very array that it was last given.
+        It costs nothing if they are the very array that it was last given. That array then becomes
+        read-only, since writing to it would go unnoticed.
         """
-        if features is self._pool:
+        if features is self._pool and isinstance(features, np.ndarray):
+            if not self._pool_is_locked:
+                self._pool, self._pool_is_locked = read_only(features), True
             return
         shown = self._with_runs(features, 3)
         self._changing().show(shown.copy() if shown.flags.writeable else shown)
-        self._pool, self._means, self._widths = features, None, None
+        self._pool, self._pool_is_locked = features, False
+        self._means = self._widths = None
 
     def deviations(self, rng: Rng) -> Floats:
         """One joint draw for all arms from N(0, F A^-1 F'), as Thompson sampling needs."""
