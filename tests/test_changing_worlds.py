@@ -34,7 +34,7 @@ def scenario_of(conditions=None, user=None, world=None, horizon=6, delay=0, **me
     @attrs.frozen(kw_only=True)
     class Made(Scenario):
         def world(self, rng):
-            return World(np.eye(3), np.eye(3), MEANS, dynamics=kind(), **(world or {}))
+            return World(np.eye(3), np.eye(3), MEANS, **{"dynamics": kind()} | (world or {}))
 
     return Made(user=user or Informed(), horizon=horizon, noise=0, delay=delay)
 
@@ -237,3 +237,17 @@ def test_a_trace_explains_and_saves(batched, tmp_path):
     )
     with pytest.raises(InputError, match=r"\.npz or \.csv"):
         run.save(tmp_path / "run.txt")
+
+
+def test_one_dynamics_for_all_worlds_carries_nothing_from_run_to_run():
+    class Climbing(Dynamics):
+        stretch, level = 1, 0.0
+
+        def conditions(self, t, rng):
+            self.level += 1
+            return Conditions(means=self.level * MEANS[None])
+
+    scenario = scenario_of(world={"dynamics": Climbing()}, horizon=3)
+    assert play("no-compensation", scenario, [0, 1]).reward.T.tolist() == [[4, 8, 12]] * 2
+    for _ in range(2):
+        assert trace("no-compensation", scenario).reward.tolist() == [4, 8, 12]

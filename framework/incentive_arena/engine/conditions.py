@@ -14,10 +14,10 @@ Drawn = dict[str, Any]
 """The fields of some `Conditions` that are filled, as arrays."""
 
 
-def drawn_conditions(world: World, rounds: range, rng: np.random.Generator) -> Drawn:
-    if world.dynamics is None:
-        return {}
-    given = world.dynamics.conditions(np.arange(rounds.start, rounds.stop), rng)
+def drawn_conditions(
+    dynamics: Dynamics, world: World, rounds: range, rng: np.random.Generator
+) -> Drawn:
+    given = dynamics.conditions(np.arange(rounds.start, rounds.stop), rng)
     if not isinstance(given, Conditions):
         raise InputError(f"Dynamics.conditions must return Conditions, got {type(given).__name__}")
     arms = world.means.shape
@@ -65,8 +65,8 @@ def _require(holds: Any, fault: str, rounds: range) -> None:
         raise InputError(f"{fault} in round {rounds[np.argwhere(~holds)[0, 0]]}")
 
 
-def own_totals(dynamics: Dynamics | None) -> dict[str, float]:
-    totals = {} if dynamics is None else dict(dynamics.totals())
+def own_totals(dynamics: Dynamics) -> dict[str, float]:
+    totals = dict(dynamics.totals())
     for name, total in totals.items():
         if not (isinstance(name, str) and np.ndim(total) == 0 and math.isfinite(total)):
             raise InputError(f"totals need names and finite numbers, got {name!r}: {total!r}")

@@ -71,9 +71,12 @@ class Nature:
         self.worlds = worlds = [draw_world(scenario, seed) for seed in seeds]
         first, self.scenario = worlds[0], scenario
         self.dynamic = first.dynamics is not None
-        if self.dynamic and len({id(world.dynamics) for world in worlds}) < len(worlds):
-            # Runs that shared one object would share its state.
-            worlds[:] = [attrs.evolve(w, dynamics=copy.deepcopy(w.dynamics)) for w in worlds]
+        # A scenario may hand out one object each time, whose state would pass from run to run.
+        self._dynamics = [
+            copy.deepcopy(world.dynamics, {id(scenario): scenario})
+            for world in worlds
+            if world.dynamics is not None
+        ]
         if len({_shapes(world) for world in worlds}) > 1:
             raise InputError("every seed's world must have the same parts and shapes")
         self._fixed = {"means": np.array([world.means for world in worlds])}
@@ -105,15 +108,14 @@ class Nature:
 
     def advance(self, arm: Ints, reward: Floats, payment: Floats, mean: Floats) -> None:
         """Show the worlds how the last moves were played, and draw the next if any are left."""
-        for run, world in enumerate(self.worlds if self.dynamic else ()):
+        for run, dynamics in enumerate(self._dynamics):
             columns: Any = (values[:, run].copy() for values in (arm, reward, payment, mean))
-            assert world.dynamics is not None
-            world.dynamics.observe(Pulls(*columns))
+            dynamics.observe(Pulls(*columns))
         if self.moves.rounds.stop < self.scenario.horizon:
             self.moves = self._draw(self.moves.rounds.stop)
 
     def totals(self) -> list[dict[str, float]]:
-        return [own_totals(world.dynamics) for world in self.worlds]
+        return [own_totals(each) for each in self._dynamics] or [{} for _ in self.worlds]
 
     def _stream(self, purpose: str) -> list[np.random.Generator]:
         if purpose not in self._streams:
@@ -134,8 +136,8 @@ class Nature:
         return Moves(rounds, self._noise("noise", len(rounds)), **moves)
 
     def _changed(self, rounds: range) -> Drawn:
-        streams = zip(self.worlds, self._stream("conditions"), strict=True)
-        runs = [drawn_conditions(world, rounds, rng) for world, rng in streams]
+        streams = zip(self._dynamics, self._stream("conditions"), strict=True)
+        runs = [drawn_conditions(each, self.worlds[0], rounds, rng) for each, rng in streams]
         layouts = [{name: array.shape[1:] for name, array in drawn.items()} for drawn in runs]
         fields = self.drawn = self.drawn if rounds.start else layouts[0]
         if any(layout != fields for layout in layouts):

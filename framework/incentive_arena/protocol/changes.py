@@ -63,7 +63,7 @@ class Pulls:
 
 
 class Dynamics:
-    """How one run's world changes, and what it counts. Make a new one for each `World`."""
+    """How one run's world changes, and what it counts. Each run plays a copy of its own."""
 
     stretch: int = 128
     """The most rounds to draw at once. With 1, the world can answer every pull."""
