@@ -251,3 +251,22 @@ def test_one_dynamics_for_all_worlds_carries_nothing_from_run_to_run():
     assert play("no-compensation", scenario, [0, 1]).reward.T.tolist() == [[4, 8, 12]] * 2
     for _ in range(2):
         assert trace("no-compensation", scenario).reward.tolist() == [4, 8, 12]
+
+
+def test_means_that_follow_features_which_a_side_cannot_see_are_drift_to_it():
+    def conditions(t):
+        scale = (1.0 + t)[:, None]
+        return Conditions(user_features=scale[..., None] * np.eye(3), means=scale * MEANS)
+
+    for sees_user, changes in [(False, {"drift"}), (True, {"features"})]:
+        heard = []
+        trace(spy(heard, sees_user=sees_user), scenario_of(conditions))
+        assert heard[0].changes == changes
+
+
+def test_an_informed_user_does_not_give_away_the_arms_to_come():
+    heard = []
+    scenario = scenario_of(lambda t: Conditions(available=t[:, None] == np.arange(3)), horizon=3)
+    trace(spy(heard, sees_user=True), scenario)
+    shown = [round.user_estimates.tolist() for round in heard[1::2]]
+    assert shown == [[0, 0, 0], [0, 1, 0], [0, 1, 4]]

@@ -105,7 +105,7 @@ class _Game:
         self.offers, self.ties = Offers(runs, arms), draw_ties(arms, self.seeds)
         self.shown_ties = read_only(self.ties.copy())
         self.pending: deque[tuple[Outcome, Outcome]] = deque()
-        self.paid = np.zeros(runs)
+        self.paid, self.arrived = np.zeros(runs), np.zeros(nature.shape, dtype=bool)
 
     def play(self) -> Stretch:
         nature, policy, user, offers = self.nature, self.policy, self.user, self.offers
@@ -168,6 +168,9 @@ class _Game:
         round._log = {} if self.recorder else None
         if self.sees_user:
             round._user_estimates = estimates.copy()
+            if "available" in self.nature.drawn:  # an informed user knows the arms to come
+                self.arrived |= moves.available[i]
+                round._user_estimates[~self.arrived] = 0.0
             # The policy would trip over them first, and take the blame.
             if not estimates.item(estimates.argmax()) < math.inf:
                 raise RunError("its estimates are not finite")

@@ -102,8 +102,8 @@ class Nature:
             "arrivals": "available" in drawn and hidden,
             "delay": self.scenario.delay > 0,
         }
-        # Means that follow the features or the person are no change in the world's own rule.
-        kinds["drift"] &= not (kinds["people"] or any(each in drawn for each in SIDES))
+        # Means that follow the person, or features that this side sees, keep to one rule.
+        kinds["drift"] &= not (kinds["people"] or kinds["features"])
         return frozenset(kind for kind, present in kinds.items() if present)
 
     def advance(self, arm: Ints, reward: Floats, payment: Floats, mean: Floats) -> None:
