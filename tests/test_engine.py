@@ -318,3 +318,27 @@ def test_memory_does_not_grow_with_the_horizon():
         return peak
 
     assert peak(12_000) < 1.05 * peak(2_000)
+
+
+def test_a_user_sees_its_own_runs_offer_whatever_the_others_offer():
+    class Wary(Stubborn):
+        def choose(self, round, offer):
+            return int(offer.payments is None)
+
+    def start(self, setting):
+        self.menu = setting.rng.random() < 0.5
+
+    def offer(self, round):
+        return Offer.menu(np.ones(3)) if self.menu else Offer.none()
+
+    policy = type("Some", (CompensationPolicy,), {"start": start, "offer": offer})()
+    runs = play(policy, ThreeArms(user=Wary(), horizon=1), range(8))
+    assert set(zip(runs.arm[0], runs.payment[0], strict=True)) == {(0, 1), (1, 0)}
+
+
+def test_a_round_whose_mask_changed_shape_never_reaches_the_kernels():
+    def offer(round):
+        return Offer.single(attrs.evolve(round, available=round.available[0]).best([1, 2, 3]), 0)
+
+    with pytest.raises(RunError, match=r"round.available was replaced by one of shape \(3,\)"):
+        play(scripted(offer, batched=True), ThreeArms(user=Stubborn(), horizon=1), range(4))

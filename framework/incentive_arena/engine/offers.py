@@ -30,9 +30,11 @@ class Offers:
         self.menu = self._no_menu
         """It has no columns if no run offers a menu."""
         self._unnamed = runs
+        self._without_menu: set[int | None] = set()
 
     def clear(self) -> None:
         self.menu, self._unnamed = self._no_menu, 0
+        self._without_menu.clear()
 
     def put(self, offer: object, run: int | None = None) -> None:
         """Take one run's offer, or the whole batch's."""
@@ -46,13 +48,13 @@ class Offers:
             return
         self.named[at], self.amount[at] = -1, 0.0
         self._unnamed += len(self.named) if run is None else 1
-        if offer.payments is not None:
-            if run is not None and self.menu is self._no_menu:
-                self._menu[:] = 0.0
-            self.menu = self._menu
-            self.menu[at] = _well_formed(
-                offer.payments, "menu", _FLOAT, (*runs, self.menu.shape[1])
-            )
+        if offer.payments is None:
+            self._without_menu.add(run)
+            return
+        if run is not None and self.menu is self._no_menu:
+            self._menu[:] = 0.0
+        self.menu = self._menu
+        self.menu[at] = _well_formed(offer.payments, "menu", _FLOAT, (*runs, self.menu.shape[1]))
 
     def screen(self, available: Mask, budget: Floats) -> None:
         """Check the values, and cut each promise to what is left, so that nobody is misled."""
@@ -71,7 +73,9 @@ class Offers:
     def of_run(self, run: int) -> Offer:
         if self.named[run] >= 0:
             return Offer.single(self.named[run], self.amount[run])
-        return Offer.menu(self.menu[run].copy()) if self.menu.size else Offer.none()
+        if self.menu.size and run not in self._without_menu:
+            return Offer.menu(self.menu[run].copy())
+        return Offer.none()
 
     def of_batch(self) -> Offer:
         """Where runs offer differently it has both parts, and arm -1 marks those that name none."""

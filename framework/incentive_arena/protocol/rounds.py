@@ -175,4 +175,8 @@ class Round:
             if scores.shape != available.shape[-1:]:
                 raise RunError(f"scores need shape {available.shape}, got {scores.shape}")
             scores = np.tile(scores, (len(available), 1))
-        return (scores, available) if available.ndim == 2 else (scores[None], available[None])
+        if available.ndim != 2:
+            scores, available = scores[None], available[None]
+        if available.shape != self._tie_order.shape:
+            raise RunError(f"round.available was replaced by one of shape {self.available.shape}")
+        return scores, available
