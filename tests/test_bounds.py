@@ -254,3 +254,15 @@ def test_a_program_past_the_limit_costs_only_its_own_answer():
 
 def test_an_unknown_scenario_is_one_line_and_exit_2():
     assert "did you mean 'paper'" in arena("bounds", "--scenario", "papre", expect=2).stderr
+
+
+@pytest.mark.parametrize("scenario", ["contexts", "drift", "launches", "crowd", "principal-agent"])
+def test_no_bound_is_given_for_a_world_other_than_the_one_played(scenario):
+    with pytest.raises(InputError, match="the world changes or interests differ"):
+        bounds(scenario, seeds=1, horizon=10, jobs=1)
+
+
+def test_late_rewards_are_named_as_outside_the_upper_bounds():
+    found = bounds("paper:arms=4,system_dim=3,user_dim=2,delay=5", seeds=1, horizon=20, jobs=1)
+    theorems = {caveat.what: caveat.theorems for caveat in found.caveats}
+    assert theorems["rewards come 5 rounds late"] == ("Theorem 1", "Theorem 2", "Theorem 3")

@@ -27,6 +27,8 @@ def of_scenario(
         yield Breach(f"the user's ridge penalty is not the system's {regularization:g}", _UPPER)
     if scenario.offered not in (0, arms):
         yield Breach("the arms on offer change, while the program is for the whole pool", _LOWER)
+    if scenario.delay:
+        yield Breach(f"rewards come {scenario.delay:,} rounds late", _UPPER)
     if scenario.rewards != "gaussian":
         yield Breach("the noise is not Gaussian", _LOWER)
 

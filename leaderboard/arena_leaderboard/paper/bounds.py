@@ -92,6 +92,12 @@ def bounds(
     Other arguments, such as `first_seed` and `jobs`, go to `compare`.
     """
     plugins = [plugins] if isinstance(plugins, str | Path) else list(plugins)
+    world = next(worlds(scenario, [0], plugins=plugins)[1])
+    if world.dynamics is not None or world.user_means is not None:
+        raise InputError(
+            "the bounds are worked out for a fixed pool with one set of means, "
+            "and in this scenario the world changes or interests differ"
+        )
     arguments |= {"scenarios": [scenario], "seeds": seeds, "plugins": plugins}
     full = play([ALGORITHM_1, ALGORITHM_2], horizon=horizon, **arguments)
     (info,) = full.scenarios
