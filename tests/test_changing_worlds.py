@@ -240,8 +240,10 @@ def test_a_trace_explains_and_saves(batched, tmp_path):
 
 
 def test_one_dynamics_for_all_worlds_carries_nothing_from_run_to_run():
+    @attrs.define
     class Climbing(Dynamics):
-        stretch, level = 1, 0.0
+        def __attrs_post_init__(self):
+            self.stretch, self.level = 1, 0.0  # no fields, so attrs would leave them out of a copy
 
         def conditions(self, t, rng):
             self.level += 1

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from incentive_arena.errors import unknown
+from incentive_arena.protocol.component import Component
 from incentive_arena.toolkit.arrays import Floats, Ints
 
 CHANGES = {
@@ -62,7 +63,7 @@ class Pulls:
     """The expected value of `reward`."""
 
 
-class Dynamics:
+class Dynamics(Component):
     """How one run's world changes, and what it counts. Each run plays a copy of its own."""
 
     stretch: int = 128
