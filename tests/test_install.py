@@ -82,6 +82,16 @@ def test_a_plugin_adds_a_user_model_and_a_feature_map(home):
     assert min(stuck[1]) >= 8  # every switch must now be bought
 
 
+def test_a_plugin_adds_a_changing_world(home):
+    pip(home, "install", "./source/plugins/arena-fatigue")
+    # Unpaid and without noise, the user keeps the first arm, whose mean halves with each pull.
+    scenarios = [f"--scenario=fatigue:noise=0,wear=0.5,horizon={rounds}" for rounds in (1, 3)]
+    document = compare_json("no-compensation", *scenarios, "--seeds", 2, **there(home))
+    one, three = (entry["own_totals"] for entry in document["results"])
+    assert three["earned"] == pytest.approx([1.75 * first for first in one["earned"]])
+    assert three["top_exposure"] == [1, 1]
+
+
 def test_an_outside_librarys_learner_plays_as_linucb_should(home):
     pip(home, "install", "./source/plugins/arena-mabwiser")
     # Without noise, Algorithm 2's alpha is the constant sqrt(lambda) = 0.5.
