@@ -101,6 +101,28 @@ def test_a_world_can_answer_each_pull_and_count_for_itself():
     assert [record["left"] for record in results.to_records()] == [-3, -3]
 
 
+def test_no_mechanism_moves_the_regret_of_random_choice():
+    # Arm 0 is never on offer, and arm 2 is worth 4 until its first pull and 1 ever after, as
+    # arm 1 is. So random choice loses 1.5 in each round up to that pull: 1.5 * (2 - 2**-5) in all.
+    def observe(self, pulls):
+        self.spent |= pulls.arm[0] == 2
+        assert pulls.arm[0] != 0
+
+    scenario = scenario_of(stretch=1, spent=False, observe=observe)
+    type(scenario.world(None).dynamics).conditions = lambda self, t, rng: Conditions(
+        means=[[0, 1, 1 if self.spent else 4]], available=[[False, True, True]]
+    )
+    sparing, spending = (
+        play(spy([], lambda r, arm=arm: Offer.single(arm, 9)), scenario, range(300))
+        for arm in (1, 2)
+    )
+    assert (sparing.regret.sum(axis=0).min(), spending.regret.max()) == (18, 0)
+    assert np.array_equal(sparing.random_regret, spending.random_regret)
+    assert sparing.random_regret.sum(axis=0).mean() == pytest.approx(1.5 * (2 - 2**-5), abs=0.35)
+    alone = play(spy([]), scenario, [7])
+    assert np.array_equal(alone.random_regret[:, 0], sparing.random_regret[:, 7])
+
+
 @pytest.mark.parametrize("batched", [False, True])
 @pytest.mark.parametrize(
     "spec", ["contexts", "crowd-money", "drift", "launches", "principal-agent"]

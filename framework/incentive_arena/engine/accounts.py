@@ -26,7 +26,7 @@ class Stretch:
     """The payment beyond the arm's toll."""
     regret: Floats
     random_regret: Floats
-    """The expected regret of choosing uniformly among the same arms."""
+    """The expected regret of choosing uniformly among the arms on offer."""
     overpayment: Floats
     refused: Mask
     available: Mask
@@ -53,6 +53,11 @@ def accounts(moves: Moves, arm: Ints, record: Floats) -> Stretch:
         refused=declined > LEAST_PAYMENT,
         available=moves.available,
     )
+
+
+def random_regret(moves: Moves) -> Floats:
+    best, average = _best_and_average(net_values(moves)[0], moves.available)
+    return best - average
 
 
 def net_values(moves: Moves) -> tuple[Floats, Floats | None]:

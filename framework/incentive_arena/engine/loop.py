@@ -10,6 +10,7 @@ import numpy as np
 
 from incentive_arena import kernels
 from incentive_arena.engine.accounts import Stretch, accounts
+from incentive_arena.engine.chance import Chance
 from incentive_arena.engine.nature import Moves, Nature, draw_ties, side_of
 from incentive_arena.engine.offers import InvalidOffer, Offers
 from incentive_arena.engine.players import ROUND, RUN, Policies, Position, Users
@@ -86,6 +87,7 @@ class _Game:
 
     def start(self, policy: CompensationPolicy, price: float) -> None:
         self.nature = nature = Nature(self.scenario, self.seeds)
+        self.chance = Chance(self.scenario, self.seeds) if nature.watches else None
         self.user_view, self.view = View(nature, "user_features"), View(nature, side_of(policy))
         self.turn = _USER
         if reason := objection(self.scenario.user, self.user_view.changes, nature.worlds[0].public):
@@ -184,8 +186,7 @@ class _Game:
                 outcome.features = view.of_arm(arm)
                 outcome.feedback = None if moves.feedback is None else pick(moves.feedback[i], arm)
         if moves.user_means is not None and moves.user_noise is not None:
-            mean, noise = pick(moves.user_means[i], arm), moves.user_noise[i]
-            own.reward = 1.0 * (noise < mean) if self.scenario.rewards == "clicks" else mean + noise
+            own.reward = self.nature.reward(pick(moves.user_means[i], arm), moves.user_noise[i])
         if delay := self.scenario.delay:
             if t + delay < self.scenario.horizon:
                 self.pending.append((system, own))
@@ -203,6 +204,8 @@ class _Game:
         self.policy.observe(system)
 
     def _close(self, stretch: Stretch) -> Stretch:
+        if self.chance:
+            stretch = attrs.evolve(stretch, random_regret=self.chance.play())
         differ = self.nature.moves.user_means is not None
         if differ:
             self.paid += np.ascontiguousarray(stretch.payment.T).sum(axis=1)

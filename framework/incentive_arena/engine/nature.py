@@ -91,6 +91,12 @@ class Nature:
         self._stretch = min(longest, first.dynamics.stretch) if first.dynamics else longest
         self.moves = self._draw(0)
 
+    @property
+    def watches(self) -> bool:
+        """Whether the worlds are shown the pulls, and so may answer them."""
+        dynamics = self.worlds[0].dynamics
+        return dynamics is not None and type(dynamics).observe is not Dynamics.observe
+
     def changes(self, side: str) -> frozenset[str]:
         """The kinds of change met by someone who sees these features."""
         drawn, hidden = self.drawn, not are_index_features(getattr(self.worlds[0], side))
@@ -113,6 +119,9 @@ class Nature:
             dynamics.observe(Pulls(*columns))
         if self.moves.rounds.stop < self.scenario.horizon:
             self.moves = self._draw(self.moves.rounds.stop)
+
+    def reward(self, mean: Floats, noise: Floats) -> Floats:
+        return 1.0 * (noise < mean) if self.scenario.rewards == "clicks" else mean + noise
 
     def totals(self) -> list[dict[str, float]]:
         return [own_totals(each) for each in self._dynamics] or [{} for _ in self.worlds]
