@@ -342,3 +342,14 @@ def test_a_round_whose_mask_changed_shape_never_reaches_the_kernels():
 
     with pytest.raises(RunError, match=r"round.available was replaced by one of shape \(3,\)"):
         play(scripted(offer, batched=True), ThreeArms(user=Stubborn(), horizon=1), range(4))
+
+
+def test_a_scenarios_own_fields_may_have_everyday_names():
+    @attrs.frozen(kw_only=True)
+    class Own(ThreeArms):
+        axes: int = 3
+        held_out: float = 0.2
+
+    scenario = Own(user=Myopic(), horizon=2)
+    (info,) = compare("no-compensation", scenarios=scenario, seeds=1, jobs=1).scenarios
+    assert (info.parameters["axes"], info.axes, scenario.is_held_out) == (3, {}, False)

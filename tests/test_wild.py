@@ -54,7 +54,7 @@ def test_draw_0_never_changes_under_one_version():
 def test_every_draw_covers_every_band_of_every_axis_in_its_own_combinations(draw):
     bands = collections.defaultdict(set)
     for scenario in scenarios(draw):
-        for axis, band in scenario.axes().items():
+        for axis, band in scenario.axis_values().items():
             bands[axis].add(band)
     sizes = {"system features": 6, "user": 6, "structure": 5, "user's quirk": 5}
     sizes |= {"means": 4, "level": 4, "on offer": 2}
@@ -84,7 +84,7 @@ def test_worlds_are_what_their_recipes_say(draw):
 
 
 def test_only_draw_0_is_held_out():
-    assert [Wild(draw=draw).held_out for draw in (0, 1, 7)] == [True, False, False]
+    assert [Wild(draw=draw).is_held_out for draw in (0, 1, 7)] == [True, False, False]
 
 
 def test_the_horizon_is_drawn_unless_given():

@@ -65,7 +65,7 @@ class DesignWorlds:
         experiment = Experiment.of(self._registry, suite=next(self._draws), **self._terms)
         self._terms["index"] = experiment.index
         for scenario in experiment.scenarios:
-            if scenario.named.instance.held_out:
+            if scenario.named.instance.is_held_out:
                 raise InputError(
                     f"{scenario.named.name} scores a board, so nothing may be tuned on it; "
                     "name another draw, or the suite with no draw"

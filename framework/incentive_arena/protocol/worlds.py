@@ -100,12 +100,12 @@ class Scenario(Component, ABC):
         """What a reader of the results should know about the prepared scenario's data."""
         return ()
 
-    def axes(self) -> dict[str, str]:
+    def axis_values(self) -> dict[str, str]:
         """Where it lies among a suite's scenarios, such as {"arms": "few", "noise": "loud"}."""
         return {}
 
     @property
-    def held_out(self) -> bool:
+    def is_held_out(self) -> bool:
         """Whether its worlds score a board, so that no mechanism may be tuned on them."""
         return False
 

@@ -62,7 +62,7 @@ def assemble(setup: Setup, played: Mapping[Match, MatchResult], registry: Regist
             notes=tuple(scenario.named.instance.notes()),
             checkpoints=tuple(checkpoints(scenario.named.instance.horizon).tolist()),
             random_regret=baselines.get(scenario, ()),
-            axes={str(k): str(v) for k, v in scenario.named.instance.axes().items()},
+            axes={str(k): str(v) for k, v in scenario.named.instance.axis_values().items()},
             **described(scenario.named, scenario.fingerprint),
         )
         for scenario in dict.fromkeys(match.scenario for match in played)

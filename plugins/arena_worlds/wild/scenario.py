@@ -59,7 +59,7 @@ class Wild(Scenario):
         return recipes(self.draw)[self.number]
 
     @property
-    def held_out(self) -> bool:
+    def is_held_out(self) -> bool:
         return self.draw == 0
 
     def prepare(self) -> Self:
@@ -79,7 +79,7 @@ class Wild(Scenario):
         own = np.random.default_rng([self.draw, self.number, int(rng.integers(2**63))])
         return make_world(self.recipe, own)
 
-    def axes(self) -> dict[str, str]:
+    def axis_values(self) -> dict[str, str]:
         r = self.recipe
         clicks = r.rewards == "clicks"
         noise = (r.level * (1 - r.level)) ** 0.5 if clicks else r.noise
