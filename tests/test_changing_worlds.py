@@ -22,6 +22,9 @@ from incentive_arena import (
     trace,
     worlds,
 )
+from incentive_arena.api.experiment import Experiment
+from incentive_arena.registry.kinds import MECHANISM
+from incentive_arena.registry.registry import Registry
 
 MEANS = np.array([0.0, 1.0, 4.0])
 
@@ -294,3 +297,9 @@ def test_an_informed_user_does_not_give_away_the_arms_to_come():
     trace(spy(heard, sees_user=True), scenario)
     shown = [round.user_estimates.tolist() for round in heard[1::2]]
     assert shown == [[0, 0, 0], [0, 1, 0], [0, 1, 4]]
+
+
+def test_a_large_crowd_is_played_in_small_batches():
+    experiment = Experiment.of(Registry.load(third_party=False), scenarios="crowd:people=500000")
+    (match,) = experiment.matches([experiment.registry.resolve(MECHANISM, "no-compensation")])
+    assert match.largest_batch * 500_000 * 5 * 8 < 250e6  # four tastes and a value of money each

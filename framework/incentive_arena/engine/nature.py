@@ -72,11 +72,15 @@ class Nature:
         first, self.scenario = worlds[0], scenario
         self.dynamic = first.dynamics is not None
         # A scenario may hand out one object each time, whose state would pass from run to run.
-        self._dynamics = [
-            copy.deepcopy(world.dynamics, {id(scenario): scenario})
-            for world in worlds
-            if world.dynamics is not None
-        ]
+        self._dynamics: list[Dynamics] = []
+        self.dynamics_bytes = 0
+        """The size of the arrays in one run's dynamics, such as a crowd's tastes."""
+        for dynamics in (world.dynamics for world in worlds if world.dynamics is not None):
+            copies: dict[int, Any] = {id(scenario): scenario}
+            self._dynamics.append(copy.deepcopy(dynamics, copies))
+            self.dynamics_bytes = sum(
+                c.nbytes for c in copies.values() if isinstance(c, np.ndarray)
+            )
         if len({_shapes(world) for world in worlds}) > 1:
             raise InputError("every seed's world must have the same parts and shapes")
         self._fixed = {"means": np.array([world.means for world in worlds])}

@@ -27,4 +27,5 @@ def run_sizes(nature: Nature) -> tuple[float, float]:
     # where random choice has worlds of its own.
     copies = 6 if nature.watches else 3
     held += copies * len(nature.moves.rounds) * sum(map(math.prod, nature.drawn.values()))
+    held += 2 * nature.dynamics_bytes / 8  # the world's, and the run's copy
     return 8 * held + delay * _PENDING_BYTES + _OVERHEAD_BYTES, 8 * touched
