@@ -2,8 +2,6 @@
 
 import copy
 import itertools
-import pickle
-import random
 import time
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -22,6 +20,7 @@ from incentive_arena.registry.kinds import SCENARIO
 from incentive_arena.registry.registry import Named, Plugins, Registry
 from incentive_arena.registry.specs import changed
 from incentive_arena.store.sources import SourceIndex
+from incentive_arena.toolkit.streams import global_generators
 from incentive_arena.workers.runner import MatchResult
 
 # No two sizes are equal, so that a mistaken axis cannot pass by luck.
@@ -179,14 +178,11 @@ class _Examiner:
         )
 
     def _own_randomness(self, scenario: Scenario) -> Finding:
-        def states() -> bytes:
-            return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
-
-        before = states()
+        before = global_generators()
         play_here(self.mechanism.instance, scenario, [0], None)
         return _finding(
             "no global random generator",
-            None if states() == before else "it uses or seeds numpy.random or random",
+            None if global_generators() == before else "it uses or seeds numpy.random or random",
             "keep setting.rng in start() and draw from that",
         )
 

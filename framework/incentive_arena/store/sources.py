@@ -29,7 +29,7 @@ _INSTALLED = tuple(
 
 
 @attrs.frozen
-class Source:
+class SourceTree:
     """A top-level package or module, read in full."""
 
     name: str
@@ -44,7 +44,7 @@ class Source:
 
 @attrs.frozen
 class Code:
-    sources: tuple[Source, ...]
+    sources: tuple[SourceTree, ...]
     versions: dict[str, str]
     """Of Python and of the libraries that the sources import."""
     builds: dict[str, str]
@@ -97,7 +97,7 @@ class SourceIndex:
     """Follows imports from a few modules outward. It remembers, so each command makes its own."""
 
     def __init__(self) -> None:
-        self._sources: dict[str, tuple[Source, set[str]]] = {}
+        self._sources: dict[str, tuple[SourceTree, set[str]]] = {}
         self._builds: dict[str, tuple[str, str, list[str]] | None] = {}
         self._codes: dict[tuple[frozenset[str], frozenset[str]], Code | None] = {}
         self._owners: dict[str, list[str]] | None = None
@@ -112,7 +112,7 @@ class SourceIndex:
     def _followed(self, own: frozenset[str], distributions: frozenset[str]) -> Code | None:
         if not all(map(importable, own)):
             return None
-        sources: list[Source] = []
+        sources: list[SourceTree] = []
         libraries, seen, waiting = set(distributions), set(own), sorted(own)
         while waiting:
             name = waiting.pop()
@@ -132,7 +132,7 @@ class SourceIndex:
             self._builds_required_by(libraries),
         )
 
-    def _read(self, name: str, root: Path) -> tuple[Source, set[str]]:
+    def _read(self, name: str, root: Path) -> tuple[SourceTree, set[str]]:
         if name not in self._sources:
             imports: set[str] = set()
             for file in files_under(root):
@@ -140,7 +140,7 @@ class SourceIndex:
                     _drop_stale_bytecode(file)
                     imports.update(imported_names(file))
             imports -= {*sys.stdlib_module_names, "__main__"}
-            self._sources[name] = Source(name, root.as_posix(), source_digest(root)), imports
+            self._sources[name] = SourceTree(name, root.as_posix(), source_digest(root)), imports
         return self._sources[name]
 
     def _distributions_of(self, module: str) -> list[str]:

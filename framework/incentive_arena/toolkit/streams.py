@@ -2,6 +2,8 @@
 
 import hashlib
 import math
+import pickle
+import random
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
@@ -18,6 +20,11 @@ def generator(purpose: str, seed: int) -> np.random.Generator:
     # Hashed, so that a generator's seed sequence does not give the run's seed away.
     digest = hashlib.sha256(f"{purpose}/{seed}".encode()).digest()
     return np.random.Generator(np.random.PCG64(int.from_bytes(digest)))
+
+
+def global_generators() -> bytes:
+    """The state of `random` and `numpy.random`, which a run should leave as it is."""
+    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
 
 
 class _Supply:

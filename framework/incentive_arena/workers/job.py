@@ -18,7 +18,7 @@ from incentive_arena.plan import Match
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.loading import FILE_MODULE
 from incentive_arena.store.random_streams import changed_streams
-from incentive_arena.store.sources import Source, files_under
+from incentive_arena.store.sources import SourceTree, files_under
 
 
 @attrs.frozen
@@ -41,7 +41,7 @@ class Payload:
     """What a match needs wherever it runs."""
 
     pickled: bytes
-    sources: tuple[Source, ...]
+    sources: tuple[SourceTree, ...]
     plugins: frozenset[str]
     """The modules whose hooks registered the mechanism, the scenario and their parts."""
     third_party: bool
@@ -103,7 +103,7 @@ def _sending_by_value(names: set[str]) -> Iterator[None]:
         yield
 
 
-def _shipment(sources: Sequence[Source], data: dict[str, Path]) -> dict[str, bytes]:
+def _shipment(sources: Sequence[SourceTree], data: dict[str, Path]) -> dict[str, bytes]:
     """Data files, `--plugin` files and the modules beside them. The rest must be installed."""
     files = {f"{digest}/{path.name}": path for digest, path in data.items()}
     plugins = {f"{s.name}.py": s.root for s in sources if s.name.startswith(FILE_MODULE)}

@@ -25,7 +25,7 @@ from incentive_arena.registry.loading import (
     installed_plugins,
 )
 from incentive_arena.store.random_streams import changed_streams
-from incentive_arena.store.sources import Source, files_under, locate, source_digest
+from incentive_arena.store.sources import SourceTree, files_under, locate, source_digest
 from incentive_arena.workers.job import Payload
 
 _Stamp = tuple[int, int] | None
@@ -41,7 +41,7 @@ class Unpacker:
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
-        self._unread: dict[Source, dict[Path, tuple[str | None, _Stamp]]] = {}
+        self._unread: dict[SourceTree, dict[Path, tuple[str | None, _Stamp]]] = {}
         """The files of each checked source that may yet be read, with their modules and stamps."""
         self._classes: set[type] = set()
         self._hooked: set[Provider] = set()
@@ -101,7 +101,7 @@ class Unpacker:
             return paths
         return {digest: self._scratch / digest / path.name for digest, path in paths.items()}
 
-    def _checked_root(self, source: Source, payload: Payload) -> Path:
+    def _checked_root(self, source: SourceTree, payload: Payload) -> Path:
         root: Path | None
         if source.name.startswith(FILE_MODULE):
             what = source.root.name
@@ -150,7 +150,7 @@ class Unpacker:
                     del unread[file]
 
 
-def _module(source: Source, root: Path, file: Path) -> str | None:
+def _module(source: SourceTree, root: Path, file: Path) -> str | None:
     """The name under which a source's file is imported, or None if it is data."""
     if file == root:
         return source.name

@@ -5,13 +5,9 @@ import gc
 import io
 import multiprocessing
 import os
-import pickle
-import random
 import signal
 import sys
 from pathlib import Path
-
-import numpy as np
 
 from incentive_arena import kernels
 from incentive_arena.engine.ledger import tally
@@ -20,6 +16,7 @@ from incentive_arena.engine.players import ROUND, Position
 from incentive_arena.errors import culprit, explain
 from incentive_arena.registry.loading import daemon_threads
 from incentive_arena.store.sources import HOST
+from incentive_arena.toolkit.streams import global_generators
 from incentive_arena.workers.job import Job, Report
 from incentive_arena.workers.orphans import end_with
 from incentive_arena.workers.status import LOADING, Status
@@ -59,7 +56,7 @@ def work(job: Job) -> Report:
         return Report(
             error=f"could not be loaded: {explain(error)}", edited=isinstance(error, Edited)
         )
-    generators = _global_generators()
+    generators = global_generators()
     try:
         stretches = play(policy, scenario, job.seeds, job.budget, _position, job.price)
         records = tally(stretches, len(job.seeds), scenario.horizon)
@@ -71,9 +68,5 @@ def work(job: Job) -> Report:
     return Report(
         records,
         other_version=_unpacker.other_version(payload),
-        drew_globally=_global_generators() != generators,
+        drew_globally=global_generators() != generators,
     )
-
-
-def _global_generators() -> bytes:
-    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
