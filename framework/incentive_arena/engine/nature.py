@@ -125,7 +125,8 @@ class Nature:
             self.moves = self._draw(self.moves.rounds.stop)
 
     def reward(self, mean: Floats, noise: Floats) -> Floats:
-        return 1.0 * (noise < mean) if self.scenario.rewards == "clicks" else mean + noise
+        clicks = self.scenario.rewards == "clicks"
+        return (noise < mean).astype(np.float64) if clicks else mean + noise
 
     def totals(self) -> list[dict[str, float]]:
         return [own_totals(each) for each in self._dynamics] or [{} for _ in self.worlds]

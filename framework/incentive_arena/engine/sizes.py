@@ -23,9 +23,8 @@ def run_sizes(nature: Nature) -> tuple[float, float]:
         held += 5 * arms * dim + 2 * (arms**2 * (form is ArmSpace) + dim**2 * changing)
         held += delay * dim * changing
         touched += arms * dim
-    # What the dynamics draw is held by them, in the batch, and in the accounts; and again
-    # where random choice has worlds of its own.
-    copies = 6 if nature.watches else 3
-    held += copies * len(nature.moves.rounds) * sum(map(math.prod, nature.drawn.values()))
-    held += 2 * nature.dynamics_bytes / 8  # the world's, and the run's copy
+    # What the dynamics draw is held by them, in the batch, and in the accounts. Their own arrays
+    # are in the world and in the run's copy. Random choice may have worlds of its own besides.
+    drawn = len(nature.moves.rounds) * sum(map(math.prod, nature.drawn.values()))
+    held += (3 * drawn + 2 * nature.dynamics_bytes / 8) * (2 if nature.watches else 1)
     return 8 * held + delay * _PENDING_BYTES + _OVERHEAD_BYTES, 8 * touched
