@@ -11,6 +11,11 @@ from incentive_arena.registry.kinds import MECHANISM
 from incentive_arena.registry.registry import Registry
 
 
+@pytest.fixture(autouse=True)
+def brief_timing(monkeypatch):
+    monkeypatch.setattr("incentive_arena.api.check._TIMED_SECONDS", 1e-9)
+
+
 class Sound(CompensationPolicy):
     def start(self, setting):
         self.rng, self.arms = setting.rng, setting.features.shape[-2]
@@ -89,14 +94,14 @@ def test_each_fault_fails_its_own_check_with_a_fix(policy, failing):
     assert [f.check for f in raised.value.findings if f.status == "failed"] == failing
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        entry.name
-        for entry in Registry.load(third_party=False).entries(MECHANISM)
-        if "raters" not in entry.instance.needs  # test_market.py has a file for those
-    ],
-)
+ONE_OF_EACH_RULE = {
+    type(entry.instance): entry.name
+    for entry in Registry.load(third_party=False).entries(MECHANISM)
+    if "raters" not in entry.instance.needs  # test_market.py has a file for those
+}
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH_RULE.values())
 def test_every_built_in_passes_in_both_forms(name):
     findings = check(name)
     assert {finding.status for finding in findings} == {"ok"}

@@ -36,6 +36,13 @@ if __name__ == "__main__":
         ["Algorithm 1 in"],
         [[s, round_cost("ilinucb-infogap", s, 32, 10_000)[0]] for s in scenarios],
     )
+    field = compare(suite="field", seeds=1, horizon=1, cache=False)
+    costs = {mechanism.name: {"in `field`": mechanism.name} for mechanism in field.mechanisms}
+    for entry in field.entries:
+        if entry.status == "ok":
+            cost = round_cost(entry.mechanism, entry.scenario, 32, 2000)[0]
+            costs[entry.mechanism][entry.scenario] = cost
+    print(tabulate(costs.values(), "keys", "github", floatfmt=".1f"), end="\n\n", flush=True)
     rows = []
     for arms, dim, seeds, horizon in SIZES:
         scenario = f"paper:arms={arms},system_dim={dim},user_dim={min(dim, 5)}"
