@@ -146,7 +146,6 @@ def _against(market: Market) -> Iterator[tuple[str, float]]:
 
 def _in_favour(market: Market) -> Iterator[tuple[str, float]]:
     """The same, where a step may make paying worth while."""
-    yield "worth", 10 * market.worth
     yield "horizon", 2 * market.horizon
     yield "new_quality", market.new_quality + 1
     yield "offered", len(market.pool.ids)

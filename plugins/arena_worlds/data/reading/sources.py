@@ -59,6 +59,8 @@ def opened(source: object) -> Iterator[Source]:
         settings: dict[str, Any] = {
             "temp_directory": scratch,
             "autoinstall_known_extensions": False,
+            # It would work out for every cell what only an odd one needs.
+            "disabled_optimizers": "common_subexpressions",
         }
         with duckdb.connect(config=settings) as database:
             database.execute("SET enable_progress_bar = false")
