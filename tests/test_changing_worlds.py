@@ -231,6 +231,20 @@ class PaysByThePrice(CompensationPolicy):
         return Offer.menu(self.pay * round.available)
 
 
+@pytest.mark.parametrize("user", ["myopic", Myopic])
+def test_a_user_model_given_as_a_name_or_a_class_is_refused_at_once(user):
+    with pytest.raises(InputError, match="must be a UserModel instance"):
+        scenario_of(user=user)
+
+
+def test_a_parameter_of_an_undecorated_scenario_is_explained():
+    class Plain(type(scenario_of())):
+        arms: int = 3
+
+    with pytest.raises(InputError, match="arms is no parameter until its class is decorated"):
+        Registry().configure(Plain(user=Myopic()), {"arms": "4"})
+
+
 def test_only_a_policy_that_asks_is_shown_the_price():
     assert trace(PaysByThePrice(), SMALL, price=4).payment.sum() == 15
     with pytest.raises(RunError, match="sees_price"):

@@ -74,6 +74,9 @@ def test_the_spending_cap_holds_for_every_mechanism():
     [
         ("compare ilinucb-infogab", "did you mean 'ilinucb-infogap'?"),
         ("compare --scenario papre", "did you mean 'paper'?"),
+        ("compare --scenario field", "'field' is a suite, not a scenario"),
+        ("compare rule.py", "load a file with --plugin"),
+        ("compare --scenario paper:user.arms=3", "paper: user: unknown parameter 'arms'"),
         ("compare --suite standart", "did you mean 'standard'?"),
         ("compare --scenario paper:user=logitt", "did you mean 'logit'?"),
         ("compare --scenario paper:user=logit,user.temp=1", "did you mean 'temperature'?"),

@@ -5,6 +5,7 @@ import runpy
 import numpy as np
 import pytest
 
+from arena_worlds.users import Myopic
 from helpers import ROOT
 from incentive_arena import CompensationPolicy, Offer, Scenario, World, trace
 
@@ -24,7 +25,7 @@ class Script(CompensationPolicy):
 
 
 def test_arms_wear_and_recover_as_computed_by_hand():
-    run = trace(Script(), scenario=TwoArms(user=PLUGIN["LastTime"]()), horizon=4)
+    run = trace(Script(), scenario=TwoArms(user=Myopic()), horizon=4)
     assert run.means == pytest.approx(np.array([[0.8, 0.6], [0.4, 0.6], [0.2, 0.6], [0.35, 0.3]]))
     assert run.regret == pytest.approx([0, 0.2, 0, 0])
     assert run.totals == pytest.approx({"earned": 0.8 + 0.4 + 0.6 + 0.35, "top_exposure": 3 / 4})

@@ -6,16 +6,14 @@ Try: arena compare --scenario fatigue --horizon 500 --seeds 8 --show totals
 import attrs
 import numpy as np
 
+from arena_worlds.users import Forgetful
 from incentive_arena import (
     Conditions,
     Dynamics,
     Floats,
     Ints,
-    Outcome,
     Pulls,
     Scenario,
-    Setting,
-    UserModel,
     World,
     hookimpl,
     index_features,
@@ -50,19 +48,6 @@ class Wear(Dynamics):
         return {"earned": self.earned, "top_exposure": self.exposure.max() / self.exposure.sum()}
 
 
-class LastTime(UserModel):
-    """Expects of each arm what it gave last time, and so never notices a recovery."""
-
-    def start(self, setting: Setting) -> None:
-        self.last = np.zeros(len(setting.features))
-
-    def estimates(self) -> Floats:
-        return self.last
-
-    def observe(self, outcome: Outcome) -> None:
-        self.last[outcome.arm] = outcome.reward
-
-
 @attrs.frozen(kw_only=True)
 class Fatigue(Scenario):
     """Arms wear out when pulled, and recover when left alone."""
@@ -78,4 +63,4 @@ class Fatigue(Scenario):
 
 @hookimpl
 def arena_scenarios() -> dict[str, Scenario]:
-    return {"fatigue": Fatigue(user=LastTime())}
+    return {"fatigue": Fatigue(user=Forgetful(period=10))}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from arena_worlds.data.market.deciding import decide
     from arena_worlds.data.market.gains import gains
 
-__all__ = ["Arms", "Market", "Ratings", "decide", "gains"]
+__all__ = ["Arms", "Market", "Ratings", "decide", "gains", "users"]
 # Imported on first use, since no worker needs them.
 _LAZY = {"decide": "deciding", "gains": "gains"}
 

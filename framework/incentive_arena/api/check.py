@@ -211,9 +211,8 @@ class _Examiner:
             play_here(self.mechanism.instance, changed(scenario, horizon=rounds), seeds, None)
             seconds = time.process_time() - started
         micros = 1e6 * seconds / (rounds * len(seeds))
-        return Finding(
-            "time per round", "ok", f"{micros:,.1f} microseconds in {where.name}, at 32 seeds"
-        )
+        detail = f"{micros:,.1f} microseconds for each of 32 runs, in {where.name}"
+        return Finding("time per round", "ok", detail)
 
 
 def _last_seed(match: Match) -> Match:

@@ -8,7 +8,7 @@ from typing import Any
 
 import attrs
 
-from incentive_arena.errors import InputError, unknown
+from incentive_arena.errors import InputError
 from incentive_arena.registry.specs import Plain, plain
 
 MAX_POINTS = 1000
@@ -47,8 +47,10 @@ def _checked_key(key: str) -> str:
     owner, _, name = str(key).partition(".")
     if key in RULES or (owner in _OWNERS and name):
         return key
-    hint = unknown("key", str(key), [*RULES, *(f"{each}.{name or key}" for each in _OWNERS)])
-    raise InputError(f"{hint} A key is {', '.join(RULES)}, scenario.NAME or mechanism.NAME")
+    spellings = " or ".join(f"{each}.{name or key}" for each in _OWNERS)
+    raise InputError(
+        f"unknown key {key!r}; a key is {', '.join(RULES)}, or a parameter, as in {spellings}"
+    )
 
 
 def _values(key: str, given: Iterable[Any]) -> list[Value]:

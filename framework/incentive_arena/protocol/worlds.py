@@ -72,11 +72,19 @@ class FeatureMap(Component, ABC):
         """The system's features and the user's, from the arms' raw attributes (arms, d)."""
 
 
+def _require_user(scenario: object, field: object, user: Any) -> None:
+    if not isinstance(user, UserModel):
+        raise InputError(
+            f"a scenario's user must be a UserModel instance, such as "
+            f"arena_worlds.users.Myopic(); got {user!r}"
+        )
+
+
 @attrs.frozen(kw_only=True)
 class Scenario(Component, ABC):
     """Fixes the arms, the user model, the noise and the horizon."""
 
-    user: UserModel = attrs.field(metadata={"help": "The user model."})
+    user: UserModel = attrs.field(validator=_require_user, metadata={"help": "The user model."})
     horizon: int = parameter(10_000, "Rounds in a run.", at_least=1, at_most=MAX_HORIZON)
     rewards: str = parameter(
         "gaussian", "gaussian (mean plus noise) or clicks (0 or 1).", choices=("gaussian", "clicks")

@@ -1,10 +1,11 @@
 """What is registered, and what a typed name means."""
 
 import contextlib
+import inspect
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -134,13 +135,20 @@ class Registry:
                 raise InputError(
                     "it has no parameters; they are the fields of an @attrs.define class"
                 )
+            if head not in fields and head in _undeclared(type(instance)):
+                raise InputError(
+                    f"{head} is no parameter until its class is decorated, as with @attrs.frozen"
+                )
             if head not in fields:
                 raise unknown("parameter", head, fields)
             inner = {k[len(head) + 1 :]: v for k, v in settings.items() if k.startswith(f"{head}.")}
             value = getattr(instance, head)
             if kind := part_kind(value):
                 part = self.resolve(kind, settings[head]).instance if head in settings else value
-                changes[fields[head].alias or head] = self.configure(part, inner)
+                try:
+                    changes[fields[head].alias or head] = self.configure(part, inner)
+                except InputError as error:
+                    raise InputError(f"{head}: {error}") from None
             elif inner:
                 raise InputError(f"{head} has no parameters of its own")
             else:
@@ -190,6 +198,10 @@ class Registry:
             raise InputError(f"{kind.noun} {name!r} is claimed by {providers}; say {options}")
         if not claims:
             error = unknown(kind.noun, name, [entry.name for entry in self.entries(kind)])
+            if other := next((k for k, entry in self._entries if entry.name == name), None):
+                error = InputError(f"{name!r} is a {other.noun}, not a {kind.noun}")
+            elif name.endswith(".py"):
+                error = InputError(f"{name!r} is not a {kind.noun}; load a file with --plugin")
             skipped = "".join(f" (plugin {provider} was skipped)" for provider, _ in self.broken)
             raise InputError(f"{error}{skipped}")
         return claims[0]
@@ -236,6 +248,11 @@ Plugins: TypeAlias = StrPath | Iterable[StrPath] | Registry
 
 def _qualified(entry: Named[Any]) -> str:
     return f"{entry.provider.name}/{entry.name}" if entry.provider else entry.name
+
+
+def _undeclared(kind: type) -> Collection[str]:
+    """What a subclass annotates in vain, since it only inherits its attrs fields."""
+    return () if "__attrs_attrs__" in vars(kind) else inspect.get_annotations(kind)
 
 
 def _classes(instance: object) -> set[type]:
