@@ -155,3 +155,14 @@ def test_a_bad_sweep_is_refused_before_anything_runs(arguments, message, own_sto
 def test_an_endless_list_of_values_is_refused_at_once():
     with pytest.raises(InputError, match="at most 1,000 points"):
         sweep(PAYER, {"horizon": range(1, 10**12)})
+
+
+def test_a_scenarios_own_totals_and_what_is_not_applicable_are_shown():
+    options = {"scenarios": "principal-agent", "seeds": 8, "horizon": 30, "jobs": 1}
+    found = sweep("ipa", {"scenario.delay": [1, 0]}, **options)
+    late, prompt = found.to_records()
+    (entry,) = found.points[1].results.entries
+    assert late["total.money_paid"] is None
+    assert prompt["total.money_paid"] == pytest.approx(np.mean(entry.own_totals["money_paid"]))
+    assert plot(found, "total.money_paid").axes[0].get_ylabel() == "money_paid"
+    assert "ipa is not applicable where it does not handle late outcomes" in sweep_table(found)

@@ -83,10 +83,9 @@ def plot_command(file: Path, out: Path, **choices: Any) -> None:
 @click.option("--plot", type=options.FIGURE_FILE, help="Save a figure: PDF, SVG or PNG.")
 @click.option(
     "--panel",
-    type=click.Choice(["cost", "regret", "compensation", "score"]),
     default="cost",
     show_default=True,
-    help="What the figure shows against the first KEY.",
+    help="Plot this against the first KEY: cost, regret, compensation, score or total.NAME.",
 )
 @_look
 def sweep_command(
@@ -106,9 +105,12 @@ def sweep_command(
     grid = _grid(vary)
     look = {name: given.pop(name) for name in ("xscale", "yscale", "width", "height", "grey")}
     if plot:
-        from arena_leaderboard.figures.layout import Look, require_few_panels
+        from arena_leaderboard.figures.layout import Look, require_choice, require_few_panels
+        from arena_leaderboard.figures.sweeps import PANELS
 
         Look(**look)
+        if not panel.startswith("total."):  # a scenario's own totals are known only once it has run
+            require_choice("--panel", panel, PANELS)
         require_few_panels(math.prod(map(len, list(grid.values())[1:])))
     if click.get_current_context().get_parameter_source("price") == ParameterSource.DEFAULT:
         del given["price"]

@@ -45,7 +45,9 @@ class Sweep:
     @functools.cached_property
     def _records(self) -> list[dict[str, Any]]:
         by_point = [list(_rows(point, self.mechanisms)) for point in self.points]
-        return [row for rows in zip(*by_point, strict=True) for row in rows]
+        records = [row for rows in zip(*by_point, strict=True) for row in rows]
+        blank = dict.fromkeys(column for record in records for column in record)
+        return [blank | record for record in records]
 
     def __repr__(self) -> str:
         grid = " and ".join(self.keys)
@@ -64,7 +66,11 @@ def _rows(point: Point, names: tuple[str, ...]) -> Iterator[dict[str, Any]]:
             regret = np.mean([entry.regret for entry in entries], axis=0)
             paid = np.mean([entry.compensation for entry in entries], axis=0)
             cost = np.mean([entry.costs(results.setup.price) for entry in entries], axis=0)
-            for total, runs in {"regret": regret, "compensation": paid, "cost": cost}.items():
+            totals = {"regret": regret, "compensation": paid, "cost": cost}
+            for own in sorted({own for entry in entries for own in entry.own_totals}):
+                counted = [entry.own_totals[own] for entry in entries if own in entry.own_totals]
+                totals[f"total.{own}"] = np.mean(counted, axis=0)
+            for total, runs in totals.items():
                 prefix = "" if total == "cost" else f"{total}_"
                 row[total] = float(runs.mean())
                 ends = statistics.mean_intervals(runs[None])

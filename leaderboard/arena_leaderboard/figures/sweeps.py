@@ -21,9 +21,10 @@ _Row = dict[str, Any]
 
 
 def sweep_figure(sweep: Sweep, panel: str, mechanisms: Sequence[str], look: Look) -> Sheet:
-    require_choice("a sweep's panel", panel, PANELS)
-    require_choice("a sweep's band", look.band, BANDS)
     rows, (key, *others) = sweep.to_records(), sweep.keys
+    own = [name for name in rows[0] if name.startswith("total.") and f"{name}_low" in rows[0]]
+    require_choice("a sweep's panel", panel, (*PANELS, *own))
+    require_choice("a sweep's band", look.band, BANDS)
     dealt = marks({row["mechanism"]: row["track"] for row in rows}, grey=look.grey, size=4.5)
     shown = {name: dealt[name] for name in chosen_names("mechanism", mechanisms, dealt)}
     groups: dict[str, list[_Row]] = {}
@@ -73,7 +74,7 @@ def against(
             x = values if numeric else np.arange(len(values)) + aside
             axes.vlines(x, low, high, color=mark["color"], linewidth=1)
             axes.plot(x, y, clip_on=False, **mark)[0].set_linestyle("")
-    axes.set(xlabel=_short(key), ylabel=total)
+    axes.set(xlabel=_short(key), ylabel=_short(total))
 
 
 def _spans_decades(values: Sequence[float]) -> bool:

@@ -35,11 +35,13 @@ def sweep_table(sweep: Sweep, format: str = "table") -> str:
     sides = ["left", *["right"] * (len(titles) - 1)]
     if format == "latex":
         return latex.from_rows(titles, cells, sides, _summary(sweep))
+    summary = _summary(sweep)
     if format == "markdown":
+        summary = markdown.escape(summary)
         titles, *cells = ([markdown.escape(cell) for cell in row] for row in [titles, *cells])
     kind = "pipe" if format == "markdown" else "simple"
     table = tabulate(cells, titles, kind, colalign=sides, disable_numparse=True)
-    return f"{_summary(sweep)}\n\n{table}\n"
+    return f"{summary}\n\n{table}\n"
 
 
 def _unset(record: dict[str, Any], sweep: Sweep) -> dict[str, str]:
@@ -62,7 +64,12 @@ def _summary(sweep: Sweep) -> str:
     setup = sweep.points[0].results.setup
     price = "price" if "price" in sweep.keys else f"{setup.price:g}"
     few = f" Intervals need {MIN_SEEDS} seeds." if len(setup.seeds) < MIN_SEEDS else ""
+    reasons = (
+        f" {visible(row['mechanism'])} is not applicable where {visible(row['error'])}."
+        for row in sweep.to_records()
+        if row["status"] == "not-applicable"
+    )
     return (
         f"Means for a run, over {count(len(setup.seeds), 'seed')}. "
-        f"Cost is regret + {price} x compensation.{few}"
+        f"Cost is regret + {price} x compensation.{few}{''.join(dict.fromkeys(reasons))}"
     )
