@@ -11,6 +11,8 @@ from arena_mechanisms.ipa import IPA
 from arena_mechanisms.launch_bonus import LaunchBonus
 from arena_mechanisms.lints import LinTSInfoGap, LinTSNoGap
 from arena_mechanisms.no_compensation import NoCompensation
+from arena_mechanisms.trial_auction import TrialAuction
+from arena_mechanisms.trial_nogap import TrialNoGap
 from arena_mechanisms.wang_huang import WangHuangEpsilonGreedy, WangHuangThompson, WangHuangUCB
 from incentive_arena import CompensationPolicy, hookimpl
 
@@ -43,5 +45,7 @@ def arena_compensation_policies() -> dict[str, CompensationPolicy]:
         "discounted-ucb": DiscountedUCB(),
         "sliding-window-ucb": SlidingWindowUCB(),
         "ipa": IPA(),
+        "trial-auction": TrialAuction(),
+        "trial-nogap": TrialNoGap(),
         "launch-bonus": LaunchBonus(),
     }

@@ -36,22 +36,22 @@ class AdaptiveMenu(CompensationPolicy):
     batched = True
 
     regularization: float = parameter(
-        0.117, "The ridge penalty lambda.", above=0, search=Search(0.03, 0.3, log=True)
+        0.117, "The ridge penalty lambda.", above=0, search=Search(0.025, 0.3, log=True)
     )
     appetite: float = parameter(
-        3.13, "How much to spend on trials.", at_least=0, search=Search(2, 6, log=True)
+        3.13, "How much to spend on trials.", at_least=0, search=Search(1.2, 5, log=True)
     )
     optimism: float = parameter(
-        6.81, "Standard errors behind that end a bonus.", above=0, search=Search(4, 20, log=True)
+        6.81, "Standard errors behind that end a bonus.", above=0, search=Search(3, 20, log=True)
     )
     cap: float = parameter(
-        0.751, "The largest width that earns a bonus.", above=0, search=Search(0.3, 1.5, log=True)
+        0.751, "The largest width that earns a bonus.", above=0, search=Search(0.5, 20, log=True)
     )
     rise: float = parameter(
-        1.41, "Multiplies prices if there was no trial.", at_least=1, search=Search(1.15, 1.7)
+        1.41, "Multiplies prices if there was no trial.", at_least=1, search=Search(1.1, 1.7)
     )
     fall: float = parameter(
-        1.53, "Divides prices after a trial.", at_least=1, search=Search(1.2, 2)
+        1.53, "Divides prices after a trial.", at_least=1, search=Search(1.05, 1.8)
     )
     steer: bool = parameter(True, "Subsidise the surest arm if the user keeps passing it by.")
 
