@@ -1,4 +1,4 @@
-"""The flagship: its rule against a plain replay, and what each part of it is there for."""
+"""bonus-menu-tuned: its rule against a plain replay, and what each part of it is there for."""
 
 import math
 

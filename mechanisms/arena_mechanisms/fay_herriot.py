@@ -18,7 +18,7 @@ def design_matrix(features: Floats) -> Floats:
     centred = here * (features - features.sum(axis=-2, keepdims=True) / count)
     size = np.sqrt(np.square(centred).sum(axis=(-2, -1), keepdims=True) / count)
     if centred.shape[-1] > centred.shape[-2]:  # the same inner products, in fewer columns
-        centred = np.linalg.qr(centred.mT, mode="r").mT
+        centred = np.asarray(np.linalg.qr(centred.mT, mode="r")).mT
     return np.concatenate([centred / np.where(size > 0, size, 1), ones], axis=-1)
 
 

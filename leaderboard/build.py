@@ -1,0 +1,53 @@
+"""Rebuild the official boards from the built-ins and the settings in tuned.json.
+
+python leaderboard/build.py [--pages] [SUITE...]
+
+With --pages nothing is played: the pages are made again from each board's leaderboard.json.
+"""
+
+import sys
+from pathlib import Path
+
+from arena_leaderboard import publish
+from arena_mechanisms import arena_compensation_policies
+from incentive_arena import Results, Row, Tuning, compare, load_rows
+
+HERE = Path(__file__).parent
+FOLDERS = {
+    "wild": HERE / "published" / "wild",
+    "standard": HERE / "published",
+    "field": HERE / "published" / "field",
+}
+LINKS = {
+    "wild: generated worlds that nobody tuned on": FOLDERS["wild"],
+    "standard: the paper's setting and nine variations": FOLDERS["standard"],
+    "field: worlds that change": FOLDERS["field"],
+}
+SEEDS = {"wild": 32, "standard": 256, "field": 64}
+PRESET_TUNING = Tuning(120, "standard, seeds 32")
+PUBLIC = {"field": {"tastes"}}  # what some world of the suite tells everyone
+
+
+def rows(suite: str) -> list[Row]:
+    """Each built-in that can play, as registered, and as tuned here or else on wild."""
+    tuned = {row.label: row for row in load_rows(HERE / "tuned.json")}
+    found = []
+    for name, policy in arena_compensation_policies().items():
+        if set(policy.needs) <= PUBLIC.get(suite, set()):
+            found.append(Row(name, tuning=PRESET_TUNING if name.endswith("-tuned") else None))
+            if row := tuned.get(f"{name}@{suite}", tuned.get(f"{name}@wild")):
+                found.append(row)
+    return found
+
+
+def main(*arguments: str) -> None:
+    for suite in [each for each in arguments if each != "--pages"] or FOLDERS:
+        if "--pages" in arguments:
+            results = Results.load(FOLDERS[suite] / "leaderboard.json")
+        else:
+            results = compare(rows(suite), suite=suite, seeds=SEEDS[suite], progress=True)
+        publish(results, FOLDERS[suite], links=LINKS)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
