@@ -208,3 +208,26 @@ def test_a_file_that_cannot_be_read_is_named(tmp_path):
     for path, message in [(None, "file=PATH"), (tmp_path, "folder"), (tmp_path / "no", "No such")]:
         with pytest.raises(InputError, match=message):
             attrs.evolve(ratings, file=path).prepare()
+
+
+def test_a_weight_is_not_taken_for_the_rating_beside_it(load, clean):
+    table = text_of(with_column("weight", "1234")).replace("rating", "review_score")
+    with pytest.raises(InputError, match="'review_score', 'weight' could each be the rating"):
+        load(table)
+    assert load(table, rating_column="review_score") == clean
+    assert load(text_of(with_column("mean_score", "1234"))) == clean
+
+
+def test_guests_are_not_merged_into_one_person(load):
+    table = CLEAN + text_of([["NULL", *row[1:]] for row in ROWS[:40]])
+    with pytest.raises(InputError, match="column 'user': 40 rows have the id 'NULL'"):
+        load(table)
+    assert "by 21 people" in load(table, missing="none").notes[0]
+
+
+def test_true_and_false_are_clicks_but_no_stars(load):
+    clicks = [(user, item, float(rating) > 2.5) for user, item, rating in ROWS]
+    numbers = [(user, item, int(click)) for user, item, click in clicks]
+    assert load(text_of([HEADER, *clicks, (0, 99, "NA")])) == load(text_of([HEADER, *numbers]))
+    with pytest.raises(InputError, match=r"row 5.*'true' is not a number"):
+        load(with_line(5, "0,99,true"))

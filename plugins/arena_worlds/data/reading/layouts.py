@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from arena_worlds.data.options import RatedOptions
 from arena_worlds.data.reading.missing import BLANKS, blanks, without_code
 from arena_worlds.data.reading.numerals import is_number
-from arena_worlds.data.reading.sheet import Role, Sheet, listed, quoted
+from arena_worlds.data.reading.sheet import Role, Sheet, folded, listed, quoted
 from arena_worlds.data.reading.sources import Source
 from arena_worlds.data.reading.table import DataTable
 from incentive_arena import Floats, InputError
@@ -27,6 +27,7 @@ _RATING_NAMES = [
     r"((user|item|book|movie|star)_?)?ratings?|score|stars|overall",
     rf"{CLICK_NAMES}|reward|weight|plays|(play_?|listen_?)?count",
 ]
+_LIKE_A_RATING = Role("rating", [r"\w*(ratings?|score|stars)"], "")
 _UNNAMED_COLUMNS = 4
 """A file with no header and more columns than user, item, rating and time may be a matrix."""
 _MATRIX = "if each row is a person and each column an item, set layout=wide"
@@ -69,6 +70,8 @@ def read_long(source: Source, options: RatedOptions) -> Cells:
         except InputError as error:
             is_wide = len(first) > _UNNAMED_COLUMNS and not roles[1].among(first)
             raise InputError(f"{error}; {_MATRIX}" if is_wide else error) from None
+        if not options.rating_column:
+            _require_no_likelier_rating(sheet, rating)
     else:
         sheet = attrs.evolve(sheet, has_header=False)
         user, item, rating = _numbered_columns(sheet, chosen)
@@ -80,6 +83,9 @@ def read_long(source: Source, options: RatedOptions) -> Cells:
     missing = str(options.missing)
     values = without_code(sheet, table.numbers(options.decimal, blanks(missing))[:, 0], missing)
     people, items = (table.codes(column, options.normalize_ids) for column in (user, item))
+    if missing != "none":
+        for column in (user, item):
+            _require_no_stand_in(table, column)
     if unrated := np.isnan(values).sum():
         remarks.append(f"rows with no rating, left out: {unrated:,}")
     if similar := table.lookalikes(user) + table.lookalikes(item):
@@ -88,6 +94,25 @@ def read_long(source: Source, options: RatedOptions) -> Cells:
             f"zeros: {similar:,}"
         )
     return Cells(people, items, values, table.labels(item), remarks, sheet, rating)
+
+
+def _require_no_likelier_rating(sheet: Sheet, column: int) -> None:
+    """A parcel's `weight` is not the rating where a `review_score` stands beside it."""
+    if re.fullmatch(_RATING_NAMES[1], folded(sheet.names[column])) and (
+        others := _LIKE_A_RATING.among(sheet.names)
+    ):
+        raise _LIKE_A_RATING.ambiguity(sheet, [*others, column])
+
+
+def _require_no_stand_in(table: DataTable, column: int) -> None:
+    """`NA` may be an id, but not one that outnumbers all others, as an export's guests do."""
+    (label, rows), *others = table.commonest(column)
+    if label.lower() in BLANKS and others and rows > 2 * others[0][1]:
+        raise table.sheet.fault(
+            f"{rows:,} rows have the id {quoted(label)}, far more than any other; remove them if "
+            "it means 'not known', or set missing=none if it is an id",
+            column=column,
+        )
 
 
 def _has_header(source: Source, options: RatedOptions, seems_to: object) -> bool:

@@ -40,6 +40,7 @@ def parse_numbers(
     database: DuckDBPyConnection, decimal: str, usual: str, blanks: Sequence[str]
 ) -> Floats:
     """`decimal` is point, comma or auto; `usual` is the mark that goes with the separator."""
+    is_blank = f"list_contains($blanks::VARCHAR[], lower({_TEXT}))"
     if decimal == "auto":
         decimal = _decimal_mark(database, usual)
     other = _OTHER[decimal]
@@ -50,7 +51,7 @@ def parse_numbers(
     query = f"""
         SELECT coalesce(
             CASE WHEN {plain} THEN {_value("text", decimal)} END,
-            CASE WHEN list_contains($blanks::VARCHAR[], lower({_TEXT})) THEN 'nan'::DOUBLE
+            CASE WHEN {is_blank} THEN 'nan'::DOUBLE
                  WHEN {_grouped(decimal)} THEN {_value(ungrouped, decimal)}
                  WHEN {plain} THEN {_value(signed, decimal)} END
         ) AS value FROM cells
@@ -58,6 +59,11 @@ def parse_numbers(
     found = database.execute(query, {"blanks": list(blanks)}).fetchnumpy()["value"]
     values: Floats = np.ma.getdata(found)
     if (unread := np.ma.getmaskarray(found)).any():
+        truths = f"""SELECT CASE WHEN {is_blank} THEN 'nan'::DOUBLE WHEN lower({_TEXT}) = 'true'
+            THEN 1 WHEN lower({_TEXT}) = 'false' THEN 0 END AS value FROM cells"""
+        found = database.execute(truths, {"blanks": list(blanks)}).fetchnumpy()["value"]
+        if not np.ma.is_masked(found):  # among numbers, a `true` is a stray
+            return np.asarray(found, dtype=np.float64)
         first = f"rowid = {unread.argmax()}"
         misfit = f"does not fit a file with a decimal {decimal}"
         _refuse(database, f"{first} AND {_marked(other)}", misfit)

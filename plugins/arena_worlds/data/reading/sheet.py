@@ -81,12 +81,15 @@ class Role:
     def column(self, sheet: "Sheet") -> int:
         first, *others = found = self.columns(sheet)
         if others:
-            raise sheet.fault(
-                f"{listed([sheet.names[column] for column in found])} could each be the "
-                f"{self.noun} column; rename one, or choose with {self.noun}_column=NAME",
-                sheet.first_row,
-            )
+            raise self.ambiguity(sheet, found)
         return first
+
+    def ambiguity(self, sheet: "Sheet", columns: Sequence[int]) -> InputError:
+        return sheet.fault(
+            f"{listed([sheet.names[column] for column in columns])} could each be the "
+            f"{self.noun} column; rename one, or choose with {self.noun}_column=NAME",
+            sheet.first_row,
+        )
 
 
 @attrs.frozen

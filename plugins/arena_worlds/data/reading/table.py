@@ -100,6 +100,11 @@ class DataTable:
         """After `codes`: the id that each code stands for."""
         return np.asarray(self._query(f"SELECT label FROM ids{column}").fetchnumpy()["label"])
 
+    def commonest(self, column: int) -> list[tuple[str, int]]:
+        """After `codes`: the two ids with the most rows, and their numbers of rows."""
+        query = f"SELECT label, len(rows) AS size FROM ids{column} ORDER BY size DESC LIMIT 2"
+        return self._query(query).fetchall()
+
     def lookalikes(self, column: int) -> int:
         """After `codes`: how many ids may be another one, typed differently."""
         noise = r"[\s\pZ''\x22\p{Pi}\p{Pf}]|^0+|\.0+$"
