@@ -153,6 +153,9 @@ def test_it_pays_where_good_new_items_would_never_be_tried(market):
     later = gains(compare(["no-compensation", plan.spec], scenarios=markets, **rules))
     assert list(later.values()) == [plan.gain, decision.what_if["sway=4"].gain]
     assert plan.gain != candidates[plan.spec]
+    assert "tried on      16 items, 4 of them new" in str(decision)
+    sure = float(str(decision).partition("a sure gain needs about ")[2].split()[0])
+    assert 1 <= sure * plan.gain.ratings.low / plan.gain.paid.mean < 1.1
 
 
 def test_a_no_is_tried_again_with_a_new_plan(market, monkeypatch):
@@ -169,6 +172,25 @@ def test_the_command_says_not_to_pay_for_poor_new_items(file):
     document = json.loads(CliRunner().invoke(decide_command, [spec, BONUS, *options]).stdout)
     assert (document["pay"], document["break_even"]) == (False, None)
     assert document["plan"]["gain"]["net"]["high"] < 0
+
+
+def test_the_notes_come_before_the_work_and_a_path_is_enough(file):
+    result = CliRunner().invoke(decide_command, [str(file), "worth=5"])
+    assert result.stderr.startswith("note: read 1,800 ratings")
+    assert "worth=5 is for the market; join it on with a comma" in str(result.exception)
+    decision = decide(f"{file},horizon=20,new=0", BONUS, seeds=8, what_if=False, jobs=1)
+    assert "The nearest paid nobody." in str(decision)
+
+
+def test_a_note_says_how_the_items_left_out_compare():
+    frame = invented(100, 12, 10)[0]
+    flops = pd.DataFrame({"user": range(9), "item": ["a", "b", "c"] * 3, "rating": 2.5})
+    model = Market.from_frame(pd.concat([frame, flops]), items=12).pool
+    mean = frame.rating.mean()
+    assert model.notes[-1] == (
+        f"other items, not in the market: 3; their ratings average 2.5 against {mean:.3g}, "
+        f"so if new items are like them, set new_quality={(2.5 - mean) / model.spread:.2g}"
+    )
 
 
 def test_the_bonus_passes_the_checks(file):
@@ -191,6 +213,8 @@ def test_the_bonus_runs_live(tmp_path):
 def test_what_cannot_be_decided_is_refused(market):
     with pytest.raises(InputError, match="needs a market"):
         decide("paper")
+    with pytest.raises(InputError, match="from_frame"):
+        decide(invented(10, 8, 5)[0])
     with pytest.raises(InputError, match="sees customers' tastes"):
         decide(attrs.evolve(market, horizon=5), "ilinucb-nogap", seeds=8, jobs=1)
     with pytest.raises(InputError, match="all 0 or 1"):

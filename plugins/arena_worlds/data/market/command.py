@@ -2,7 +2,6 @@
 
 import json
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
@@ -30,12 +29,12 @@ def decide_command(market: str, format: str, **choices: Any) -> None:
     By default the choice is among launch bonuses sized to the market. Give your own money's terms
     as worth= and sway=; `arena list` shows the market's other parameters.
     """
-    from arena_worlds.data.market.deciding import decide
+    from arena_worlds.data.market.deciding import decide, prepared_market
 
-    spec = f"market:file={market}" if ":" not in market and Path(market).suffix else market
-    decision = decide(spec, progress=sys.stderr.isatty(), **choices)
-    for note in decision.market.pool.notes:
+    prepared = prepared_market(market, choices["plugins"])
+    for note in prepared.pool.notes:  # now, so that a misread file costs no wait
         options.say(f"note: {note}", err=True)
+    decision = decide(prepared, progress=sys.stderr.isatty(), **choices)
     text = json.dumps(decision.to_dict(), indent=2) if format == "json" else str(decision)
     for line in text.splitlines():
         options.say(line)

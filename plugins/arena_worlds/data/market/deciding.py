@@ -6,14 +6,16 @@ noisy figures is too high.
 
 import functools
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import attrs
 import numpy as np
 
 from arena_worlds.data.market.customer import Customer
-from arena_worlds.data.market.decision import Decision, Plan
+from arena_worlds.data.market.decision import Decision, Plan, rounded_up
 from arena_worlds.data.market.gains import UNPAID, Gain, gains
 from arena_worlds.data.market.scenario import Market
 from incentive_arena import MIN_SEEDS, InputError, MechanismInfo, Results, compare, worlds
@@ -40,10 +42,11 @@ def decide(
     """
     if seeds < MIN_SEEDS:
         raise InputError(f"seeds must be at least {MIN_SEEDS}, got {seeds}")
-    prepared = worlds(market, [], plugins=plugins)[0]
-    if not isinstance(prepared, Market):
-        raise InputError("a decision needs a market, as in market:file=ratings.csv")
     given = [mechanisms] if isinstance(mechanisms, str) else list(mechanisms)
+    for spec in given:
+        if ":" not in spec and re.split(r"[.=]", spec)[0] in attrs.fields_dict(Market):
+            raise InputError(f"{spec} is for the market; join it on with a comma, and no space")
+    prepared = prepared_market(market, plugins)
     fewer = max(MIN_SEEDS, seeds // 2)
     trials = _Trials(functools.partial(compare, plugins=plugins, **workers), given, budget, fewer)
     plan, candidates = trials.best(prepared, fewer, seeds)
@@ -59,6 +62,19 @@ def decide(
         markets = _changed(prepared, _in_favour(prepared))
         others = {change: trials.best(m, MIN_SEEDS, fewer)[0] for change, m in markets.items()}
     return Decision(prepared, plan, seeds, others, candidates)
+
+
+def prepared_market(market: str | Market, plugins: Any = ()) -> Market:
+    """From a spec, an instance, or a file's path with any parameters after it."""
+    if isinstance(market, str) and ":" not in market and Path(market).suffix:
+        market = f"market:file={market}"
+    if isinstance(market, str | Market):
+        prepared = worlds(market, [], plugins=plugins)[0]
+        if isinstance(prepared, Market):
+            return prepared
+    raise InputError(
+        "a decision needs a market, as in market:file=ratings.csv or Market.from_frame(frame)"
+    )
 
 
 @attrs.frozen
@@ -82,7 +98,7 @@ class _Trials:
             raise InputError("name a mechanism that pays")
         name = max(candidates, key=lambda name: _promise(candidates[name]))
         spent = next(entry.compensation for entry in trial.entries if entry.mechanism == name)
-        budget = _rounded_up(float(np.quantile(spent, _UNCAPPED_SHARE)))
+        budget = rounded_up(float(np.quantile(spent, _UNCAPPED_SHARE)))
         budget = budget if self.budget is None else min(budget, self.budget)
         info = next(info for info in trial.mechanisms if info.name == name)
         gain = self.measured({_MARKET: market}, str(info.spec), budget, measuring)[_MARKET]
@@ -105,7 +121,7 @@ def _bonuses(market: Market) -> Iterator[str]:
     weight = min((market.noise / model.spread) ** 2, market.horizon / len(model.ids))
     for ratings in sorted({math.ceil(share * weight) for share in _RATINGS}):
         for share in _PAYMENTS:
-            payment = _rounded_up(market.sway * (share * appeal + doubt))
+            payment = rounded_up(market.sway * (share * appeal + doubt))
             yield f"launch-bonus:payment={payment:.10g},ratings={ratings}"
 
 
@@ -121,14 +137,6 @@ def _promise(gain: Gain) -> tuple[int, float]:
     if gain.net.mean > 0:
         return 2, gain.net.mean
     return (0, gain.net.mean) if gain.break_even is None else (1, -gain.break_even)
-
-
-def _rounded_up(amount: float) -> float:
-    """To two significant digits."""
-    if amount <= 0:
-        return 0.0
-    step = 10.0 ** (math.floor(math.log10(amount)) - 1)
-    return float(f"{math.ceil(amount / step) * step:.2g}")
 
 
 def _against(market: Market) -> Iterator[tuple[str, float]]:

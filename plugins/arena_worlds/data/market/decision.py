@@ -71,16 +71,23 @@ class Decision:
             return f"Pay. {self.plan.rule} Spend at most {self.plan.budget:,.10g}."
         if self.plan.gain.net.mean > 0:
             return "Do not pay yet. The best plan, below, cannot be told from paying nothing."
+        if not self.plan.gain.paid.mean:
+            return "Do not pay. No plan that was tried shows a gain. The nearest paid nobody."
         return "Do not pay. No plan that was tried shows a gain. The nearest is below."
 
     def _figures(self) -> str:
-        gain, unit = self.plan.gain, self.market.pool.unit
+        gain, market, unit = self.plan.gain, self.market, self.market.pool.unit
         even = f"none, as it gains no sure {unit}s"
         if gain.break_even is not None:
-            even = f"if a {unit} is worth {_number(gain.break_even)} to you"
+            sure = rounded_up(gain.paid.mean / gain.ratings.low)
+            even = (
+                f"if a {unit} is worth {_number(gain.break_even)} to you; "
+                f"a sure gain needs about {_number(sure)}"
+            )
         rows = [
             ("plan", _typed(self.plan)),
-            (f"{unit}s gained", f"{_span(gain.ratings)} over {self.market.horizon:,} visits"),
+            ("tried on", f"{len(market.pool.ids):,} items, {market.new_items:,} of them new"),
+            (f"{unit}s gained", f"{_span(gain.ratings)} over {market.horizon:,} visits"),
             ("money paid", _number(gain.paid.mean)),
             ("net gain", f"{_span(gain.net)} in money, over paying nothing"),
             ("risk", f"{gain.losing_share:.0%} of single campaigns lose money"),
@@ -96,6 +103,14 @@ class Decision:
         subject = "the same plan, if" if self.pay else "the best plan, if"
         headers, align = [subject, "net gain", "answer"], ["left", "right", "left"]
         return tabulate(rows, headers, colalign=align, disable_numparse=True)
+
+
+def rounded_up(amount: float) -> float:
+    """To two significant digits."""
+    if amount <= 0:
+        return 0.0
+    step = 10.0 ** (math.floor(math.log10(amount)) - 1)
+    return float(f"{math.ceil(amount / step) * step:.2g}")
 
 
 def _verdict(plan: Plan) -> str:

@@ -102,6 +102,10 @@ class Market(MarketOptions, FromTable[RatingModel]):
         """The rating of a zero reward. Mechanisms expect zero of an untried arm."""
         return 0.0 if self.pool.is_binary else self.pool.level
 
+    @property
+    def new_items(self) -> int:
+        return round(self.new * len(self.pool.ids))
+
     def world(self, rng: np.random.Generator) -> World:
         model = self.pool
         items = len(model.ids)
@@ -109,7 +113,7 @@ class Market(MarketOptions, FromTable[RatingModel]):
         quality = (model.quality + model.quality_error * rng.standard_normal(items))[order]
         # Two are there from the start, so that every visitor has a choice.
         turn = rng.permutation(items)
-        is_new = turn < round(self.new * items)
+        is_new = turn < self.new_items
         waits = is_new & (turn < items - 2)
         launch = (waits * rng.random(items) * self.launch_within * self.horizon).astype(np.int64)
         quality += model.level - self.origin + is_new * self.new_quality * model.spread

@@ -1,5 +1,6 @@
 """From a table of ratings to a model of its items' qualities and its customers' tastes."""
 
+from collections.abc import Iterator
 from typing import Any, Self, TypeAlias
 
 import attrs
@@ -11,7 +12,7 @@ from arena_worlds.data.market.model import RatingModel
 from arena_worlds.data.options import MarketOptions
 from arena_worlds.data.reading.ordering import person_signatures, scrambled
 from arena_worlds.data.reading.rated import LONG_TAIL, Rated
-from incentive_arena import Floats, InputError
+from incentive_arena import Floats, InputError, Ints
 
 Sparse: TypeAlias = "csr_array[np.float64]"
 _EitherWay: TypeAlias = "Sparse | csc_array[np.float64]"
@@ -68,6 +69,7 @@ def read_market(source: object, options: MarketOptions) -> RatingModel:
         f"{noise:.2g} of noise",
         f"on held-out ratings the error is {noise:.3g}; with no tastes it is "
         f"{scale * error_of_biases:.3g}, and for one overall mean {scale:.3g}",
+        *_other_items(rated, chosen, spread),
         *[LONG_TAIL] * rated.has_long_tail,
     )
     return RatingModel(
@@ -88,6 +90,21 @@ def read_market(source: object, options: MarketOptions) -> RatingModel:
         taste_spread=taste_spread,
         notes=notes,
     )
+
+
+def _other_items(rated: Rated, chosen: Ints, spread: float) -> Iterator[str]:
+    """New items are drawn from the survivors, and the rest are the file's only hint of the bias."""
+    sums, raters = rated.matrix.sum(axis=0), np.bincount(rated.matrix.indices)
+    is_in = np.isin(np.arange(len(raters)), chosen)
+    if others := int((~is_in).sum()):
+        inside, outside = (
+            rated.in_own_units(sums[part].sum() / raters[part].sum()) for part in (is_in, ~is_in)
+        )
+        yield (
+            f"other items, not in the market: {others:,}; their ratings average {outside:.3g} "
+            f"against {inside:.3g}, so if new items are like them, "
+            f"set new_quality={(outside - inside) / spread:.2g}"
+        )
 
 
 @attrs.frozen
