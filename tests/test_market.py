@@ -210,6 +210,15 @@ def test_the_bonus_runs_live(tmp_path):
         assert live.offer().payments == {"nuts": 1.5}
 
 
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_a_live_record_goes_by_id_whatever_its_order(tmp_path, kind):
+    record = {"raters": kind({"jam": 0, "gone": 1, "tea": 50})}
+    with pytest.raises(InputError, match="raters has no value for the arm 'rye'"):
+        Campaign.create(tmp_path / "a.db", BONUS, arms=["tea", "rye"], public=record)
+    with Campaign.create(tmp_path / "a.db", BONUS, arms=["tea", "jam"], public=record) as live:
+        assert live.offer().payments == {"jam": 1.5}
+
+
 def test_what_cannot_be_decided_is_refused(market):
     with pytest.raises(InputError, match="needs a market"):
         decide("paper")

@@ -57,7 +57,7 @@ class Campaign:
         price: float = 1.0,
         seed: int = 0,
         changes: Collection[str] = (),
-        public: Mapping[str, ArrayLike] | None = None,
+        public: Mapping[str, ArrayLike | Mapping[str, ArrayLike]] | None = None,
         plugins: Plugins = (),
     ) -> Self:
         """Start a campaign in a new file. `arms` maps ids to features, or lists the ids alone."""
@@ -72,7 +72,7 @@ class Campaign:
             whole("horizon", horizon, 1, MAX_HORIZON),
             inputs.real("price", price, 0),
             whole("seed", seed, 0, SCORING_SEEDS - 1),
-            {name: inputs.reals(name, values) for name, values in (public or {}).items()},
+            {name: inputs.public_array(name, v, pool.ids) for name, v in (public or {}).items()},
             None if budget is None else inputs.real("budget", budget, 0),
         )
         mechanisms = Mechanisms(plugins)

@@ -74,6 +74,16 @@ def first_arms(arms: Any) -> list[tuple[str, Floats | None]]:
     return [(arm_id(arm), arm_features(arm, row)) for arm, row in zip(ids, rows, strict=True)]
 
 
+def public_array(name: str, values: Any, arms: list[str]) -> Floats:
+    """A dict or a pandas Series goes by arm id, since its order need not be that of `arms`."""
+    if hasattr(values, "keys"):
+        for arm in arms:
+            if arm not in values:
+                raise InputError(f"{name} has no value for the arm {arm!r}")
+        values = [values[arm] for arm in arms]
+    return reals(name, values)
+
+
 def kinds_of_change(changes: Iterable[str], with_features: bool) -> set[str]:
     kinds = {changes} if isinstance(changes, str) else set(changes)
     for kind in kinds - set(_CHANGES):
