@@ -37,9 +37,7 @@ class Auction:
         surplus = gain - cost * np.minimum(self._asks, ceiling)
         kept = np.maximum(round.highest(surplus), 0.0)
         menu: Floats = np.maximum(gain - kept[..., None], 0.0) / cost
-        if (
-            waiting
-        ):  # bid for one arm at a time, or the user would take the same one until they hear
+        if waiting:  # bid for one arm at a time, or the user would keep taking the same one
             alone = (
                 np.arange(menu.shape[-1])
                 == round.best(np.where(menu > 0, surplus, -np.inf))[..., None]

@@ -15,11 +15,11 @@ class ConfidencePolicy(CompensationPolicy):
     handles = "all"
 
     regularization: float = parameter(
-        0.1, "The ridge penalty lambda.", above=0, search=Search(0.001, 30, log=True)
+        0.1, "The ridge penalty lambda.", above=0, search=Search(0.0001, 30, log=True)
     )
     delta: float = parameter(0.01, "Chance that the confidence bounds fail.", above=0, below=1)
     width: float = parameter(
-        1.0, "Multiplies alpha; 1 is the paper's.", at_least=0, search=Search(0.001, 2, log=True)
+        1.0, "Multiplies alpha; 1 is the paper's.", at_least=0, search=Search(0.0001, 2, log=True)
     )
     description: str = ""
 

@@ -62,7 +62,7 @@ class LinTSInfoGap(PosteriorPolicy):
         1.0,
         "Standard errors of the arm that are added to the guess.",
         at_least=0,
-        search=Search(0.03, 10, log=True),
+        search=Search(0.003, 10, log=True),
     )
 
     def offer(self, round: Round) -> Offer:
