@@ -23,3 +23,9 @@ def own_store(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("store")
     monkeypatch.setenv("ARENA_CACHE_DIR", str(folder))
     return folder
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no process is left with one at the end."""
+    slow = ("install", "docs", "site", "check", "store", "tune")
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in slow)

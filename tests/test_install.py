@@ -30,7 +30,7 @@ def home(tmp_path_factory):
         shutil.copy(ROOT / file, home / "source")
     venv.create(home / "env", with_pip=True, symlinks=sys.platform != "win32")
     pip(home, "wheel", "--no-deps", "./source")
-    pip(home, "install", *home.glob("*.whl"), "pytest")
+    pip(home, "install", "--no-compile", *home.glob("*.whl"), "pytest")
     return home
 
 

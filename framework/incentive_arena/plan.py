@@ -1,12 +1,10 @@
 """The plan of runs: which mechanism meets which scenario, and in what batches."""
 
 import contextlib
-import functools
 import hashlib
 import math
 import sys
 from collections.abc import Sequence
-from typing import Generic, TypeVar
 
 import attrs
 
@@ -22,8 +20,6 @@ from incentive_arena.store.fingerprint import Fingerprint, fingerprint
 from incentive_arena.store.random_streams import changed_streams
 from incentive_arena.store.sources import SourceIndex
 
-_Thing = TypeVar("_Thing", CompensationPolicy, Scenario)
-
 # A batch is fastest while the arrays that every round touches stay in the processor's cache.
 _CACHE_BYTES = 16e6
 _BATCH_BYTES = 250e6
@@ -32,24 +28,21 @@ _LARGEST_UNBATCHED = 32  # such runs share less, and smaller batches reach the s
 
 
 @attrs.frozen(eq=False)
-class _Planned(Generic[_Thing]):
-    named: Named[_Thing]
-    _index: SourceIndex
+class PlannedMechanism:
+    named: Named[CompensationPolicy]
+    fingerprint: Fingerprint
 
-    @functools.cached_property
-    def fingerprint(self) -> Fingerprint:
-        """Found when first needed: it reads all the source, which a trace can do without."""
-        return fingerprint(self.named, self._index)
-
-
-class PlannedMechanism(_Planned[CompensationPolicy]):
-    pass
+    @classmethod
+    def of(cls, mechanism: Named[CompensationPolicy], index: SourceIndex) -> "PlannedMechanism":
+        return cls(mechanism, fingerprint(mechanism, index))
 
 
 @attrs.frozen(eq=False)
-class PlannedScenario(_Planned[Scenario]):
+class PlannedScenario:
     """A prepared scenario, known to make a world and to fit in memory."""
 
+    named: Named[Scenario]
+    fingerprint: Fingerprint
     run_bytes: float
     hot_bytes: float
     changes: dict[str, frozenset[str]]
@@ -70,7 +63,7 @@ class PlannedScenario(_Planned[Scenario]):
             raise InputError(f"{scenario.name}: its user model cannot play here: {reason}")
         run_bytes, hot_bytes = run_sizes(nature)
         require_memory(run_bytes, f"one run of {scenario.name}")
-        return cls(scenario, index, run_bytes, hot_bytes, changes, public)
+        return cls(scenario, fingerprint(scenario, index), run_bytes, hot_bytes, changes, public)
 
     def objection(self, policy: CompensationPolicy) -> str | None:
         return objection(policy, self.changes[side_of(policy)], self.public)

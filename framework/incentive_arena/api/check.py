@@ -150,7 +150,10 @@ class _Examiner:
     def _match(self, scenario: str | Scenario, policy: CompensationPolicy | None = None) -> Match:
         mechanism = attrs.evolve(self.mechanism, instance=policy or self.mechanism.instance)
         (chosen,) = named(self.registry, SCENARIO, [scenario])
-        planned = PlannedMechanism(mechanism, self.index), PlannedScenario.of(chosen, 0, self.index)
+        planned = (
+            PlannedMechanism.of(mechanism, self.index),
+            PlannedScenario.of(chosen, 0, self.index),
+        )
         return Match(*planned, range(_SEEDS), None)
 
     def _play(

@@ -113,7 +113,7 @@ class Experiment:
 
     def matches(self, mechanisms: Sequence[Named[CompensationPolicy]]) -> list[Match]:
         require_room(len(mechanisms) * len(self.scenarios) * len(self.setup.seeds))
-        planned = [PlannedMechanism(mechanism, self.index) for mechanism in mechanisms]
+        planned = [PlannedMechanism.of(mechanism, self.index) for mechanism in mechanisms]
         return [
             Match(mechanism, scenario, self.setup.seeds, self.setup.budget, self.setup.price)
             for mechanism in planned
