@@ -1,52 +1,58 @@
-"""CPU time for a round of one run: every built-in, and sizes from tiny to large."""
+"""CPU time for a round of one run: every built-in in every game, and sizes from tiny to large."""
 
-from measure import round_cost
+import time
+
+import attrs
 from tabulate import tabulate
+from threadpoolctl import threadpool_limits
 
-from incentive_arena import compare
+from arena_mechanisms import arena_compensation_policies
+from arena_worlds import arena_suites
+from incentive_arena import RunError, kernels, worlds
+from incentive_arena.engine.ledger import tally
+from incentive_arena.engine.loop import play
 
 # Arms, system dimensions, seeds, rounds.
 SIZES = [
-    (10, 2, 1, 1_000_000),
-    (10, 2, 1000, 5000),
-    (10, 1000, 64, 10_000),
+    (10, 2, 1, 100_000),
+    (10, 2, 128, 5000),
+    (10, 1000, 64, 5000),
     (37, 11, 7, 30_000),
-    (300, 60, 64, 3000),
-    (300, 300, 64, 2000),
-    (1000, 1000, 8, 6000),
-    (3000, 700, 4, 1000),
-    (10_000, 2, 32, 1000),
-    (10_000, 100, 8, 1000),
-    (10_000, 1000, 2, 1000),
+    (300, 60, 64, 2000),
+    (300, 300, 16, 2000),
+    (1000, 1000, 4, 4000),
+    (3000, 700, 2, 1000),
+    (10_000, 2, 4, 2000),
+    (10_000, 100, 4, 500),
+    (10_000, 1000, 1, 500),
 ]
 
 
+def cost(policy, spec, seeds, horizon):
+    """Microseconds for one batch in this process, drawing its worlds included."""
+    scenario = attrs.evolve(worlds(spec, [])[0], horizon=horizon)
+    started = time.process_time()
+    try:
+        tally(play(policy, scenario, range(5000, 5000 + seeds), None, [0, 0]), seeds, horizon)
+    except RunError as error:
+        if "not applicable" not in str(error):
+            raise
+        return None
+    return 1e6 * (time.process_time() - started) / (seeds * horizon)
+
+
 def show(headers, rows):
-    print(
-        tabulate(rows, [*headers, "microseconds"], "github", floatfmt=".1f"), end="\n\n", flush=True
-    )
+    print(tabulate(rows, headers, "github", floatfmt=".1f"), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":
-    everything = compare(seeds=1, horizon=1, cache=False)
-    mechanisms = [mechanism.name for mechanism in everything.mechanisms]
-    scenarios = [scenario.name for scenario in everything.scenarios]
-    show(["in `paper`"], [[name, round_cost(name, "paper", 32, 10_000)[0]] for name in mechanisms])
-    show(
-        ["Algorithm 1 in"],
-        [[s, round_cost("ilinucb-infogap", s, 32, 10_000)[0]] for s in scenarios],
-    )
-    field = compare(suite="field", seeds=1, horizon=1, cache=False)
-    costs = {mechanism.name: {"in `field`": mechanism.name} for mechanism in field.mechanisms}
-    for entry in field.entries:
-        if entry.status == "ok":
-            cost = round_cost(entry.mechanism, entry.scenario, 32, 2000)[0]
-            costs[entry.mechanism][entry.scenario] = cost
-    print(tabulate(costs.values(), "keys", "github", floatfmt=".1f"), end="\n\n", flush=True)
+    kernels.load()
+    threadpool_limits(1)
+    policies, games = arena_compensation_policies(), ["paper", *arena_suites()["field"].scenarios]
+    rows = [[name, *(cost(p, game, 32, 2000) for game in games)] for name, p in policies.items()]
+    show(["32 seeds of 2,000 rounds", *games], rows)
     rows = []
-    for arms, dim, seeds, horizon in SIZES:
-        scenario = f"paper:arms={arms},system_dim={dim},user_dim={min(dim, 5)}"
-        rows.append(
-            [arms, dim, seeds, horizon, round_cost("ilinucb-infogap", scenario, seeds, horizon)[0]]
-        )
-    show(["arms", "dimensions", "seeds", "rounds"], rows)
+    for arms, dim, *batch in SIZES:
+        spec = f"paper:arms={arms},system_dim={dim},user_dim={min(dim, 5)}"
+        rows.append([arms, dim, *batch, cost(policies["ilinucb-infogap"], spec, *batch)])
+    show(["arms", "dimensions", "seeds", "rounds", "Algorithm 1"], rows)
