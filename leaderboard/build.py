@@ -23,20 +23,21 @@ LINKS = {
     "standard: the paper's setting and nine variations": FOLDERS["standard"],
     "field: worlds that change": FOLDERS["field"],
 }
-SEEDS = {"wild": 32, "standard": 256, "field": 64}
+SEEDS = {"wild": 32, "standard": 256, "field": 32}
 PRESET_TUNING = Tuning(120, "standard, seeds 32")
+TUNED_ON = {"wild": ["wild"], "standard": ["standard"], "field": ["field", "wild"]}
 PUBLIC = {"field": {"tastes"}}  # what some world of the suite tells everyone
 
 
 def rows(suite: str) -> list[Row]:
-    """Each built-in that can play, as registered, and as tuned here or else on wild."""
+    """Each built-in that can play, as registered and as tuned."""
     tuned = {row.label: row for row in load_rows(HERE / "tuned.json")}
     found = []
     for name, policy in arena_compensation_policies().items():
         if set(policy.needs) <= PUBLIC.get(suite, set()):
             found.append(Row(name, tuning=PRESET_TUNING if name.endswith("-tuned") else None))
-            if row := tuned.get(f"{name}@{suite}", tuned.get(f"{name}@wild")):
-                found.append(row)
+            labels = (f"{name}@{where}" for where in TUNED_ON[suite])
+            found += [tuned[label] for label in labels if label in tuned][:1]
     return found
 
 

@@ -1,40 +1,95 @@
-"""The board in the repository is true, complete, and what the README quotes."""
+"""The boards in the repository are true, complete, equally tuned, and what the docs quote."""
+
+import re
+import runpy
 
 import pytest
 
+from arena_mechanisms import arena_compensation_policies
 from helpers import ROOT
-from incentive_arena import Results, verify
+from incentive_arena import Results, load_rows, save_rows, verify
+from incentive_arena.protocol.parameters import parameter_fields
 from incentive_arena.registry.kinds import MECHANISM
 from incentive_arena.registry.registry import Registry
+from incentive_arena.registry.specs import parse_spec
 
-FOLDER = ROOT / "leaderboard" / "published"
+BUILD = runpy.run_path(str(ROOT / "leaderboard" / "build.py"))
+FOLDERS = BUILD["FOLDERS"]
+TUNED = load_rows(ROOT / "leaderboard" / "tuned.json")
+POLICIES = arena_compensation_policies()
 
 
 @pytest.fixture(scope="module")
-def board():
-    return Results.load(FOLDER / "leaderboard.json")
+def boards():
+    return {suite: Results.load(folder / "leaderboard.json") for suite, folder in FOLDERS.items()}
 
 
-def test_a_sample_of_it_verifies():
-    found = verify(FOLDER / "leaderboard.json", sample=3)
-    assert (found.differences, len(found.rerun)) == ((), 3), found.rerun
+def searches(policy):
+    fields = parameter_fields(policy).items()
+    return {key: f.metadata["search"] for key, f in fields if f.metadata.get("search")}
 
 
-def test_it_ranks_every_built_in_on_the_standard_terms(board):
+@pytest.mark.parametrize("suite", FOLDERS)
+def test_a_sample_of_each_verifies(suite):
+    found = verify(FOLDERS[suite] / "leaderboard.json", sample=2)
+    assert (found.differences, len(found.rerun)) == ((), 2), found.rerun
+
+
+@pytest.mark.parametrize("suite", FOLDERS)
+def test_each_holds_the_built_ins_and_the_tuned_settings_on_the_usual_terms(suite, boards):
+    board, registry = boards[suite], Registry.load(third_party=False)
     setup = board.setup
-    assert (setup.suite, setup.seeds) == ("standard", tuple(range(256)))
+    assert (setup.suite, setup.seeds) == (suite, tuple(range(BUILD["SEEDS"][suite])))
     assert (setup.horizon, setup.budget, setup.price) == (None, None, 1)
-    registry = Registry.load(third_party=False)
-    played = {mechanism.name: mechanism.parameters for mechanism in board.mechanisms}
-    for entry in registry.entries(MECHANISM):
-        assert played[entry.name] == registry.parameters(entry.instance)
+    played = {each.name: (each.spec, each.parameters, each.tuning) for each in board.mechanisms}
+    for row in BUILD["rows"](suite):
+        parameters = registry.parameters(registry.resolve(MECHANISM, row.mechanism).instance)
+        assert played[row.label or row.mechanism] == (row.mechanism, parameters, row.tuning)
     assert not board.failures
-    assert sum(file.stat().st_size for file in FOLDER.iterdir()) < 5e6
+    assert sum(file.stat().st_size for file in FOLDERS[suite].glob("*.*")) < 8e6
 
 
-def test_the_readme_quotes_its_rows(board):
+def test_every_rule_with_parameters_had_the_same_budget_and_none_ended_at_an_edge():
+    def rule(row):
+        return type(POLICIES[parse_spec(row.mechanism)[0]])
+
+    playing = [POLICIES[row.mechanism] for row in BUILD["rows"]("field") if not row.label]
+    assert {rule(row) for row in TUNED} == {type(each) for each in playing if searches(each)}
+    assert {row.tuning.trials for row in TUNED} == {48}
+    assert len({row.tuning.on for row in TUNED}) == len(FOLDERS)
+    for row in TUNED:
+        name, values = parse_spec(row.mechanism)
+        assert values.keys() == searches(POLICIES[name]).keys()
+        for key, search in searches(POLICIES[name]).items():
+            assert search.low < float(values[key]) < search.high, row.label
+
+
+def test_the_tuning_script_runs_a_search_and_replaces_that_row_alone(tmp_path):
+    main = runpy.run_path(str(ROOT / "leaderboard" / "tune.py"))["main"]
+    file, tune = tmp_path / "tuned.json", main.__globals__["tune"]
+    save_rows(file, TUNED)
+    main.__globals__.update(FILE=file, tune=lambda *a, **k: tune(*a, **k, horizon=3, jobs=1))
+    main("field", "chen-frazier-kempe")
+    (changed,) = set(load_rows(file)) - set(TUNED)
+    assert (changed.label, changed.tuning.trials) == ("chen-frazier-kempe@field", 48)
+    assert len(load_rows(file)) == len(TUNED)
+
+
+def test_the_released_presets_have_the_values_that_the_docs_list():
+    page = (ROOT / "docs" / "tuning.md").read_text(encoding="utf-8")
+    listed = dict(re.findall(r"^\| `(\S+-tuned)` \| `(\S+=\S+)` \|", page, re.M))
+    assert listed.keys() == {name for name in POLICIES if name.endswith("-tuned")}
+    for name, text in listed.items():
+        values = {key: float(value) for key, value in parse_spec(f"{name}:{text}")[1].items()}
+        assert {key: getattr(POLICIES[name], key) for key in searches(POLICIES[name])} == values
+
+
+def test_the_readme_quotes_a_boards_rows(boards):
     rows = [line.split("|") for line in (ROOT / "README.md").read_text().splitlines()]
     quoted = {row[3].strip(" `"): float(row[4]) for row in rows if len(row) == 9 and "`" in row[3]}
-    scores = {standing.mechanism: standing.score for standing in board.ranking}
     assert len(quoted) >= 4
-    assert quoted == pytest.approx({name: scores[name] for name in quoted}, rel=5e-3)
+    scores = [{each.mechanism: each.score for each in board.ranking} for board in boards.values()]
+    assert any(
+        quoted == pytest.approx({name: board.get(name, 0) for name in quoted}, rel=5e-3)
+        for board in scores
+    )

@@ -38,10 +38,8 @@ class Auction:
         kept = np.maximum(round.highest(surplus), 0.0)
         menu: Floats = np.maximum(gain - kept[..., None], 0.0) / cost
         if waiting:  # bid for one arm at a time, or the user would keep taking the same one
-            alone = (
-                np.arange(menu.shape[-1])
-                == round.best(np.where(menu > 0, surplus, -np.inf))[..., None]
-            )
+            first = round.best(np.where(menu > 0, surplus, -np.inf))
+            alone = np.arange(menu.shape[-1]) == first[..., None]
             menu *= alone
             self._unanswered += alone * belief.variances / (belief.variances + belief.noise)
         topped = round.highest(menu)[..., None] >= _ROUNDING * ceiling
