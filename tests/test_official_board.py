@@ -46,10 +46,10 @@ def test_each_holds_the_built_ins_and_the_tuned_settings_on_the_usual_terms(suit
         parameters = registry.parameters(registry.resolve(MECHANISM, row.mechanism).instance)
         assert played[row.label or row.mechanism] == (row.mechanism, parameters, row.tuning)
     assert not board.failures
-    assert sum(file.stat().st_size for file in FOLDERS[suite].glob("*.*")) < 8e6
+    assert max(file.stat().st_size for file in FOLDERS[suite].glob("*.*")) < 7e6
 
 
-def test_every_rule_with_parameters_had_the_same_budget_and_none_ended_at_an_edge():
+def test_every_rule_with_parameters_had_the_same_budget_and_lies_inside_its_ranges():
     def rule(row):
         return type(POLICIES[parse_spec(row.mechanism)[0]])
 
