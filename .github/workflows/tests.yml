@@ -39,7 +39,7 @@ jobs:
       - run: arena compare --suite quick --out results.json --plot results.png
       - run: arena verify results.json
       - run: arena publish results.json --to board
-      - run: arena publish leaderboard/published/leaderboard.json --to leaderboard/published
+      - run: python leaderboard/build.py --pages standard
       - run: >-
           pytest -n auto tests/test_golden.py tests/test_engine.py tests/test_ridge.py
           tests/test_mechanisms.py tests/test_scores.py tests/test_sweep.py tests/test_figures.py

@@ -50,9 +50,12 @@ class FeatureSpace(Form):
         self._columns, self._streaks = np.zeros((runs, arms)), np.zeros(runs, np.int64)
         self._variances = np.empty((runs, 0))  # not kept up until they are asked for
         self._drawn = self.changing = False
+        self._untaught = True
 
     def variances(self) -> Floats:
-        if not self._variances.size:
+        if not self._variances.size and self._untaught:
+            self._variances = np.vecdot(self._features, self._features) / self._regularization
+        elif not self._variances.size:
             self._variances = _variances(self._features, self._true_root(slice(None)))
         return self._variances
 
@@ -62,7 +65,7 @@ class FeatureSpace(Form):
             arm, reward, pulled, self.means, means, self._variances, self._features,
             self._transposed, self._root, self._vectors, self._columns, self._streaks,
         )  # fmt: skip
-        self.means = means
+        self.means, self._untaught = means, False
 
     def show(self, features: Floats) -> None:
         """Estimate these arms from now on. They are kept, not copied."""
@@ -87,7 +90,7 @@ class FeatureSpace(Form):
     def fit(self, runs: Mask, rows: Floats, rewards: Floats, regularization: float) -> None:
         weights, root = _least_squares(rows, rewards, regularization)
         self._vectors[runs, 0], self._root[runs], self._streaks[runs] = weights, root, 0
-        self.means = self.means.copy()
+        self.means, self._untaught = self.means.copy(), False
         self.means[runs] = np.matvec(self._features[runs], weights)
         if self._variances.size:
             self._variances[runs] = _variances(self._features[runs], root)
