@@ -94,7 +94,8 @@ def read_market(source: object, options: MarketOptions) -> RatingModel:
 
 def _other_items(rated: Rated, chosen: Ints, spread: float) -> Iterator[str]:
     """New items are drawn from the survivors, and the rest are the file's only hint of the bias."""
-    sums, raters = rated.matrix.sum(axis=0), np.bincount(rated.matrix.indices)
+    sums: Ints = rated.matrix.sum(axis=0)
+    raters = np.bincount(rated.matrix.indices)
     is_in = np.isin(np.arange(len(raters)), chosen)
     if others := int((~is_in).sum()):
         inside, outside = (
