@@ -1,14 +1,14 @@
 """The built-in games that change, against slow textbook code and known results."""
 
 import math
+import runpy
 import tracemalloc
 
 import attrs
 import numpy as np
 import pytest
 
-from arena_mechanisms.forgetting_ucb import DiscountedUCB
-from helpers import play
+from helpers import ROOT, play
 from incentive_arena import CompensationPolicy, Offer, compare, trace, worlds
 from incentive_arena.engine.ledger import tally
 from incentive_arena.engine.loop import play as stretches
@@ -163,17 +163,6 @@ def test_chens_pay_levels_off_where_every_arm_is_someones_favourite():
     assert paid.regret.sum() < 0.1 * unpaid.regret.sum()
 
 
-class ToldThePrices(DiscountedUCB):
-    """UCB on reward less the exact price."""
-
-    def offer(self, round):
-        prices = round.highest(round.user_estimates)[..., None] - round.user_estimates
-        pulls = np.maximum(self.pulls, 1e-100)
-        bonus = self.noise * np.sqrt(2 * math.log(round.t + 2) / pulls)
-        arm = round.best(self.totals / pulls - prices + bonus)
-        return Offer.single(arm, round.shortfall(arm))
-
-
 def cost(mechanism, scenario, seeds=range(16)):
     runs = play(mechanism, scenario, seeds)
     return (runs.regret + runs.compensation).sum(axis=0).mean()
@@ -181,7 +170,8 @@ def cost(mechanism, scenario, seeds=range(16)):
 
 def test_ipa_comes_within_a_quarter_of_ucb_that_is_told_the_prices():
     scenario = "principal-agent:noise=1,horizon=10000"
-    assert cost("ipa", scenario) < 1.25 * cost(ToldThePrices(memory=10**15), scenario)
+    told = runpy.run_path(str(ROOT / "benchmarks" / "known_results.py"))["ToldThePrices"]
+    assert cost("ipa", scenario) < 1.25 * cost(told(memory=10**15), scenario)
 
 
 def test_ipa_finds_each_price_by_bisection():

@@ -36,6 +36,8 @@ Choice: TypeAlias = (
     str | _Thing | Row | Iterable[str | _Thing | Row] | Mapping[str, str | _Thing | Row]
 )
 """One name, instance or row, several, or a mapping that labels them."""
+Listed: TypeAlias = list[tuple[str | None, Any]]
+"""Names or instances, each with the label that the caller gave it, if any."""
 
 DEFAULT_SUITE = "standard"
 DEFAULT_SEEDS = 32
@@ -130,15 +132,20 @@ class Experiment:
         return assemble(self.setup, runner.run(self.matches(mechanisms)), self.registry)
 
 
+def listed(choice: Choice[Any]) -> Listed:
+    if isinstance(choice, Mapping):
+        return [(str(label), item) for label, item in choice.items()]
+    items = choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
+    distinct = {item if isinstance(item, str) else id(item): item for item in list(items)}
+    return [(None, item) for item in distinct.values()]
+
+
 def named(registry: Registry, kind: Kind[_Thing], choice: Choice[_Thing]) -> list[Named[_Thing]]:
     """What the caller chose, each under a name of its own. A spec counts once, however spelt."""
-    if isinstance(choice, Mapping):
-        rows = [attrs.evolve(_row(item), label=str(label)) for label, item in choice.items()]
-    else:
-        several = isinstance(choice, Iterable) and not isinstance(choice, str)
-        items: Any = choice if several else [choice]
-        unique = {item if isinstance(item, str) else id(item): item for item in list(items)}
-        rows = [_row(item) for item in unique.values()]
+    rows = [
+        _row(item) if label is None else attrs.evolve(_row(item), label=label)
+        for label, item in listed(choice)
+    ]
     labels = [row.label for row in rows if row.label is not None]
     chosen: dict[str, Named[_Thing]] = {}
     spelt: set[tuple[str, str]] = set()

@@ -10,7 +10,9 @@ from incentive_arena.api import grid
 from incentive_arena.api.experiment import (
     Choice,
     Experiment,
+    Listed,
     checked_budget,
+    listed,
     named,
     require_room,
     runner,
@@ -66,9 +68,9 @@ def sweep(
     if suite is not None and grid.settings(points[0], "scenario"):
         raise InputError("a suite's scenarios cannot be varied; name the scenarios instead")
     registry = Registry.load(plugins)
-    places = _listed(scenarios) or ([(None, DEFAULT_SCENARIO)] if suite is None else [])
+    places = listed(scenarios) or ([(None, DEFAULT_SCENARIO)] if suite is None else [])
     common = {"suite": suite, "seeds": seeds, "first_seed": first_seed}
-    planner = _Planner(registry, _listed(mechanisms), places, common)
+    planner = _Planner(registry, listed(mechanisms), places, common)
     planner.require_known(grid.settings(points[0], "mechanism"))
 
     with runner(jobs, scheduler, timeout, cache, progress) as workers:
@@ -85,15 +87,11 @@ def sweep(
     return Sweep(tuple(vary), tuple(each.name for each in planner.mechanisms), tuple(found))
 
 
-_Listed = list[tuple[str | None, Any]]
-"""Names or instances, each with the label that the caller gave it, if any."""
-
-
 class _Planner:
     """Plans each point. Points that differ only in what a match ignores share that match."""
 
     def __init__(
-        self, registry: Registry, mechanisms: _Listed, scenarios: _Listed, common: dict[str, Any]
+        self, registry: Registry, mechanisms: Listed, scenarios: Listed, common: dict[str, Any]
     ) -> None:
         self._registry, self._scenarios, self._common = registry, scenarios, common
         self._index = SourceIndex()
@@ -171,11 +169,3 @@ class _Planner:
 def _extended(spec: str, settings: Settings) -> str:
     added = format_spec("", dict(settings))
     return f"{spec},{added[1:]}" if added and ":" in spec else spec + added
-
-
-def _listed(choice: Choice[Any]) -> _Listed:
-    if isinstance(choice, Mapping):
-        return [(str(label), item) for label, item in choice.items()]
-    items = choice if isinstance(choice, Iterable) and not isinstance(choice, str) else [choice]
-    distinct = {item if isinstance(item, str) else id(item): item for item in items}
-    return [(None, item) for item in distinct.values()]
