@@ -1,13 +1,18 @@
-"""When the kernels are compiled, and where they are kept."""
+"""When the kernels are compiled, where they are kept, and what they are called with."""
 
 import os
 import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from helpers import ROOT, SMALL, arena
+from arena_worlds import arena_suites
+from helpers import ROOT, SMALL, arena, play
+from incentive_arena import kernels
 
 COMPARE = "compare", "ilinucb-infogap", "--scenario", SMALL, "--seeds", "8"
 
@@ -34,3 +39,25 @@ def test_what_plays_nothing_loads_no_compiler(arguments):
 
     assert ("numba" in imports()) == (arguments == COMPARE)
     assert "numba" not in imports()
+
+
+@pytest.mark.parametrize("mechanism", ["bonus-menu", "lints-infogap", "lints-nogap"])
+def test_every_call_has_the_types_that_its_kernel_was_compiled_for(mechanism, monkeypatch):
+    kernels.load()
+    for name in set(kernels.__all__) - {"load"}:
+        checking = getattr(kernels.choice, name, None) or getattr(kernels.ridge, name)
+        monkeypatch.setattr(kernels, name, checking)
+    with pytest.raises(TypeError, match="No matching definition"):
+        kernels.square_roots(np.ones((2, 3)).T, np.ones((3, 2)))
+    for suite in ("standard", "field"):
+        for scenario in arena_suites()[suite].scenarios:
+            for seeds in ([0], [0, 1, 2]):
+                play(mechanism, f"{scenario}:horizon=110", seeds, budget=5.0)
+
+
+@given(st.lists(st.tuples(st.floats(), st.booleans()), min_size=1, max_size=70))
+def test_the_highest_score_is_numpys_for_any_floats(arms):
+    scores, available = (np.array([column]) for column in zip(*arms, strict=True))
+    top = np.empty(1)
+    kernels.highest(scores, available, top)
+    np.testing.assert_array_equal(top, scores.max(1, where=available, initial=-np.inf))

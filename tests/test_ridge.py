@@ -9,6 +9,7 @@ from helpers import ridge_solution
 from incentive_arena import Ridge, Rng, index_features
 
 SHAPES = {"arm space": (12, 8), "more dimensions than arms": (5, 20), "feature space": (60, 4)}
+SHAPES |= {"arm space in several panels": (35, 18), "feature space in several panels": (81, 19)}
 
 
 def features_for(shape, rng):

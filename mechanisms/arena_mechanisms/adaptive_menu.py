@@ -8,6 +8,7 @@ import math
 import attrs
 import numpy as np
 
+from arena_mechanisms.places import first_arms
 from incentive_arena import (
     CompensationPolicy,
     Offer,
@@ -18,7 +19,6 @@ from incentive_arena import (
     Search,
     Setting,
     parameter,
-    pick,
 )
 
 _FIRST_LEVEL, _LOWEST_LEVEL = 0.15, 0.001
@@ -60,7 +60,7 @@ class AdaptiveMenu(CompensationPolicy):
         self.horizon, self.noise = setting.horizon, max(setting.noise, 1e-9)
         self.habit = np.zeros(setting.features.shape[:-1])
         runs = self.habit.shape[:-1]
-        self.runs = tuple(np.indices(runs))
+        self.first_arm = first_arms(self.habit)
         self.unit: PerRun = np.full(runs, self.noise)
         self.level: PerRun = np.full(runs, _FIRST_LEVEL)
         self.spent: PerRun = np.zeros(runs)
@@ -79,26 +79,27 @@ class AdaptiveMenu(CompensationPolicy):
         self.level = np.minimum(self.level, worth / np.square(self.spent / unit + 2))
 
         menu = widths + means / (self.optimism * unit)[..., None]
-        menu -= pick(menu, self.favourite)[..., None]
+        menu -= menu.take(self.first_arm + self.favourite)[..., None]
         menu.clip(0.0, self.cap, out=menu)
         menu *= (self.level * unit)[..., None]
-        menu[(*self.runs, self.leader)] += _NOTCH * unit * self.notches
+        at = self.first_arm + self.leader
+        menu.put(at, menu.take(at) + _NOTCH * unit * self.notches)
         return Offer.menu(menu)
 
     def observe(self, outcome: Outcome) -> None:
-        means, at = self.ridge.means, (*self.runs, outcome.arm)
-        best_known = means[(*self.runs, self.floors.argmax(axis=-1))]
+        means, at = self.ridge.means, self.first_arm + outcome.arm
+        best_known = means.take(self.first_arm + self.floors.argmax(axis=-1))
 
         trial = outcome.arm != self.favourite
         cost = best_known - outcome.reward + _PAY_WEIGHT * outcome.payment
         self.spent = np.maximum(self.spent + trial * cost, 0.0)
         step = np.where(trial, 1 / self.fall, self.rise)
         self.level = np.maximum(self.level * step, _LOWEST_LEVEL)
-        self.habit[at] = np.logaddexp(self.habit[at], _RECENCY * (self.t + 1))
+        self.habit.put(at, np.logaddexp(self.habit.take(at), _RECENCY * (self.t + 1)))
 
         if self.steer:
-            at_best = 2 * means[at] - self.floors[at]
-            lead = (pick(self.floors, self.leader) - at_best) / self.unit
+            at_best = 2 * means.take(at) - self.floors.take(at)
+            lead = (self.floors.take(self.first_arm + self.leader) - at_best) / self.unit
             repays = _NOTCH * self.notches < lead - _SLIP
             followed = outcome.arm == self.leader
             self.notches = np.maximum(self.notches + _NOTCHES_UP * repays - followed, 0)

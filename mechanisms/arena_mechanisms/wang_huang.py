@@ -6,6 +6,7 @@ from abc import abstractmethod
 import attrs
 import numpy as np
 
+from arena_mechanisms.places import first_arms
 from arena_mechanisms.rotation import Rotation
 from incentive_arena import (
     CompensationPolicy,
@@ -30,7 +31,7 @@ class SampleMeans(CompensationPolicy):
     def start(self, setting: Setting) -> None:
         self.noise, self.rng = setting.noise, setting.rng
         self.pulls, self.means, self.errors = np.zeros((3, *setting.features.shape[:-1]))
-        self.runs = np.indices(self.pulls.shape[:-1])
+        self.first_arm, self.all_tried = first_arms(self.pulls), False
 
     @abstractmethod
     def target(self, round: Round) -> PerRun:
@@ -38,16 +39,18 @@ class SampleMeans(CompensationPolicy):
 
     def offer(self, round: Round) -> Offer:
         arm = self.target(round)
-        if not self.pulls.all():
+        if not self.all_tried:
+            self.all_tried = bool(self.pulls.all())
             untried = (self.pulls == 0) & round.available
             arm = np.where(untried.any(axis=-1), round.best(untried), arm)
         return Offer.single(arm, round.shortfall(arm))
 
     def observe(self, outcome: Outcome) -> None:
-        at = (*self.runs, outcome.arm)
-        self.pulls[at] = pulls = self.pulls[at] + 1
-        self.means[at] += (outcome.reward - self.means[at]) / pulls
-        self.errors[at] = self.noise / np.sqrt(pulls)
+        at = self.first_arm + outcome.arm
+        pulls, mean = self.pulls.take(at) + 1, self.means.take(at)
+        self.pulls.put(at, pulls)
+        self.means.put(at, mean + (outcome.reward - mean) / pulls)
+        self.errors.put(at, self.noise / np.sqrt(pulls))
 
 
 @attrs.define

@@ -146,7 +146,7 @@ class Replay:
             self._players = self._started(available)
         elif available != self._bits:
             self._show(available)
-        left = np.array([budget])
+        left = np.array([budget], np.float64)
         shown = Round(self._t, self._available.copy(), left.copy(), self._features, self._ties)
         if details:
             shown.person, shown.signal = _for_one_run(details, "person", "signal")

@@ -107,7 +107,7 @@ class _Game:
         self.offers, self.ties = Offers(runs, arms), draw_ties(arms, self.seeds)
         self.shown_ties = read_only(self.ties.copy())
         self.pending: deque[tuple[Outcome, Outcome]] = deque()
-        self.paid, self.arrived = np.zeros(runs), np.zeros(nature.shape, dtype=bool)
+        self.paid = np.zeros(runs)
 
     def play(self) -> Stretch:
         nature, policy, user, offers = self.nature, self.policy, self.user, self.offers
@@ -170,9 +170,8 @@ class _Game:
         round._log = {} if self.recorder else None
         if self.sees_user:
             round._user_estimates = estimates.copy()
-            if "available" in self.nature.drawn:  # an informed user knows the arms to come
-                self.arrived |= moves.available[i]
-                round._user_estimates[~self.arrived] = 0.0
+            if moves.arrival is not None:  # an informed user knows the arms to come
+                round._user_estimates[moves.arrival > round.t] = 0.0
             # The policy would trip over them first, and take the blame.
             if not estimates.item(estimates.argmax()) < math.inf:
                 raise RunError("its estimates are not finite")

@@ -62,6 +62,8 @@ class Moves:
     traits: Floats | None = None
     money_value: Floats | None = None
     feedback: Floats | None = None
+    arrival: Ints | None = None
+    """(runs, arms): the round in which each arm is first on offer, in a world where arms arrive."""
     features: dict[str, list[Floats]] = attrs.Factory(dict)
     """For each side whose features were drawn, each run's (rounds, arms, d)."""
 
@@ -93,6 +95,7 @@ class Nature:
         """The fields that the dynamics fill, and their shapes in one round."""
         longest = min(512, max(16, 2**17 // first.means.size))
         self._stretch = min(longest, first.dynamics.stretch) if first.dynamics else longest
+        self._arrival = np.full(self.shape, scenario.horizon)
         self.moves = self._draw(0)
 
     @property
@@ -115,6 +118,9 @@ class Nature:
         # Means that follow the person, or features that this side sees, keep to one rule.
         kinds["drift"] &= not (kinds["people"] or kinds["features"])
         return frozenset(kind for kind, present in kinds.items() if present)
+
+    def features_change(self, side: str) -> bool:
+        return bool(self.changes(side) & {"features", "arrivals"})
 
     def advance(self, arm: Ints, reward: Floats, payment: Floats, mean: Floats) -> None:
         """Show the worlds how the last moves were played, and draw the next if any are left."""
@@ -145,6 +151,10 @@ class Nature:
             moves |= self._changed(rounds)
         if 0 < self.scenario.offered < shape[-1]:
             moves["available"] = self._offered(moves["available"])
+        if "available" in self.drawn:
+            come = moves["available"].any(axis=0) & (self._arrival >= first)
+            arrival = np.where(come, first + moves["available"].argmax(axis=0), self._arrival)
+            moves["arrival"] = self._arrival = arrival
         if "user_means" in moves:
             moves["user_noise"] = self._noise("user noise", len(rounds))
         return Moves(rounds, self._noise("noise", len(rounds)), **moves)

@@ -92,13 +92,16 @@ class Offers:
 
 
 def _well_formed(value: Any, what: str, dtype: Any, shape: tuple[int, ...]) -> Any:
-    if not shape and type(value) in _SCALARS[dtype] and abs(value) < 2**63:
+    kind = type(value)
+    if kind is np.ndarray and value.dtype is dtype and value.shape == shape:
+        return value
+    if kind in _SCALARS[dtype] and what != "menu" and abs(value) < 2**63:
         return value
     array = np.asarray(value)
     if array.dtype.kind not in ("iu" if dtype is _INT else "iuf"):
-        kind = "an integer" if dtype is _INT else "a real number"
-        got = array.dtype if array.ndim else type(value).__name__
-        raise InvalidOffer(f"the {what} must be {kind}, got {got}")
+        wanted = "an integer" if dtype is _INT else "a real number"
+        got = array.dtype if array.ndim else kind.__name__
+        raise InvalidOffer(f"the {what} must be {wanted}, got {got}")
     # One number for the whole batch means the same as in one run. Any other broadcast is a guess.
     if array.shape == shape or (array.ndim == 0 and what != "menu"):
         return array

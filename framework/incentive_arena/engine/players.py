@@ -79,10 +79,7 @@ class _Players(Generic[_Player]):
             repeat(round._log),
         )
 
-    def _observe(self, outcome: Outcome) -> list[Any]:
-        if self._batched:
-            only: Any = self._players[0]
-            return [only.observe(outcome)]
+    def _each_observes(self, outcome: Outcome) -> list[Any]:
         numbers = outcome.arm.tolist(), outcome.reward.tolist(), outcome.payment.tolist()
         extras = repeat(outcome.t), _each(outcome.features), _each(outcome.feedback)
         outcomes: Any = zip(self._in_turn(), map(Outcome, *numbers, *extras), strict=False)
@@ -106,7 +103,10 @@ class Policies(_Players[CompensationPolicy]):
         offers.screen(available, budget)
 
     def observe(self, outcome: Outcome) -> None:
-        self._observe(outcome)
+        if self._batched:
+            self._players[0].observe(outcome)
+        else:
+            self._each_observes(outcome)
 
 
 class Users(_Players[UserModel]):
@@ -148,12 +148,12 @@ class Users(_Players[UserModel]):
     def observe(self, outcome: Outcome) -> Floats | None:
         """The reported rewards, or None if they are the real ones."""
         real = outcome.reward
-        reports = self._observe(outcome)
-        if self._batched and reports[0] is None:
-            return None
         if not self._batched:
-            reports = [[r if said is None else said for r, said in zip(real, reports, strict=True)]]
-        reported = np.array(reports[0], np.float64)
+            each = zip(real, self._each_observes(outcome), strict=True)
+            reports: Any = [felt if said is None else said for felt, said in each]
+        elif (reports := self._players[0].observe(outcome)) is None:
+            return None
+        reported = np.array(reports, np.float64)
         if reported.shape not in ((), real.shape) or not np.isfinite(reported).all():
             raise RunError("it reported a reward that is not finite, or not one for each run")
         return reported + np.zeros(real.shape)

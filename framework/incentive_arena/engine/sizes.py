@@ -18,7 +18,7 @@ def run_sizes(nature: Nature) -> tuple[float, float]:
         if (form := cheapest_form(features)) is Independent:
             continue
         dim = features.shape[1]
-        changing = bool(nature.changes(side) & {"features", "arrivals"})
+        changing = nature.features_change(side)
         # The world, the view and the ridge each have the features, and a solve needs as much again.
         held += 5 * arms * dim + 2 * (arms**2 * (form is ArmSpace) + dim**2 * changing)
         held += delay * dim * changing

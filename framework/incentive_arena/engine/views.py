@@ -26,26 +26,22 @@ def stacked(features: Sequence[Floats]) -> Floats:
 
 class View:
     def __init__(self, nature: Nature, side: str) -> None:
-        self.changes = nature.changes(side)
-        self.changing = bool(self.changes & {"features", "arrivals"})
+        self.changes, self.changing = nature.changes(side), nature.features_change(side)
         self._side, self._pool = side, [getattr(world, side) for world in nature.worlds]
-        self._arrived = np.zeros(nature.shape, dtype=bool)
         if self.changing:
             self.turn(nature.moves, 0)
         self.features: Floats = self.features.copy() if self.changing else stacked(self._pool)
         """(runs, arms, d). It is replaced, never changed."""
-        self._arrived[:] = False
 
     def turn(self, moves: Moves, i: int) -> None:
         """Move on to the i-th round of these moves. Only a view that is `changing` needs to."""
-        drawn = moves.features.get(self._side)
-        if "arrivals" in self.changes:
-            if drawn is None and not (moves.available[i] > self._arrived).any():
-                return
-            self._arrived |= moves.available[i]
+        t, drawn = moves.rounds[i], moves.features.get(self._side)
+        arrival = moves.arrival if "arrivals" in self.changes else None
+        if drawn is None and not np.count_nonzero(arrival == t):
+            return
         features = np.array([run[i] for run in drawn] if drawn else self._pool, order="C")
-        if "arrivals" in self.changes:
-            features[~self._arrived] = 0.0
+        if arrival is not None:
+            features[arrival > t] = 0.0
         self.features = read_only(features)
 
     def of_arm(self, arm: Ints) -> Floats | None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from incentive_arena.kernels.ridge import (
         draw_arms,
         draw_weights,
+        end_streaks,
         pull_arm,
         pull_features,
         pull_index,
@@ -27,6 +28,7 @@ __all__ = [
     "choose",
     "draw_arms",
     "draw_weights",
+    "end_streaks",
     "highest",
     "load",
     "pull_arm",
@@ -37,6 +39,9 @@ __all__ = [
     "show_features",
     "square_roots",
 ]
+
+LANES = 16
+"""The kernels take this many arms at a time, so some of their arrays are padded to a multiple."""
 
 
 def load() -> None:

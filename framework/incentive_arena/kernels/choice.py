@@ -4,6 +4,9 @@ An offer is three arrays: the `named` arm or -1, its `amount`, and a `menu`, whi
 """
 
 import math
+from typing import Any
+
+import numpy as np
 
 from incentive_arena.kernels.compiler import (
     Flag,
@@ -23,19 +26,24 @@ from incentive_arena.kernels.compiler import (
 )
 
 _ROUNDING = 1e-10
-_ARM_BITS = 2**32 - 1
+_ARM_BITS, _UNSIGNED_BITS = 2**32 - 1, 2**63 - 1
+
+
+@kernel
+def _ordered(bits: Any) -> Any:
+    """A float's bits as an integer that sorts as the float does, and the way back."""
+    return bits ^ ((bits >> 63) & _UNSIGNED_BITS)
 
 
 @kernel
 def _highest(scores: Floats, available: Mask) -> float:
-    top = -math.inf
+    """NaN if any is. It compares integers, since a maximum of floats does not vectorise."""
+    top = lowest = _ordered(np.float64(-math.inf).view(np.int64))
     for a in range(len(scores)):
-        if available[a] and scores[a] > top:
-            top = scores[a]
-    nans = 0
-    for a in range(len(scores)):
-        nans += available[a] & math.isnan(scores[a])
-    return math.nan if nans else top
+        score = np.float64(scores[a])
+        key = _UNSIGNED_BITS if math.isnan(score) else _ordered(score.view(np.int64))
+        top = max(top, key if available[a] else lowest)
+    return np.int64(_ordered(top)).view(np.float64)
 
 
 @summing_kernel

@@ -1,7 +1,7 @@
 """Turns annotated functions into machine code with numba, which keeps it on disk.
 
-Kernels check no bounds and allocate nothing: callers pass arrays of the right shapes, including
-those to be filled. A kernel calls only its own file's functions, as numba notices edits by file.
+Kernels check no types or bounds and allocate nothing: callers pass row-major arrays of the right
+types and shapes, including those to be filled. Numba notices only edits to a kernel's own file.
 """
 
 import contextlib
@@ -16,6 +16,7 @@ import numba
 import numpy as np
 from numba import boolean, float64, int64
 from numba.core import event
+from numba.core.registry import cpu_target
 from numpy.typing import NDArray
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -32,6 +33,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Floats1: TypeAlias = Annotated[Floats, _array(float64, 1)]
 Floats2: TypeAlias = Annotated[Floats, _array(float64, 2)]
 Floats3: TypeAlias = Annotated[Floats, _array(float64, 3)]
+Floats4: TypeAlias = Annotated[Floats, _array(float64, 4)]
 Ints1: TypeAlias = Annotated[Ints, _array(int64, 1)]
 Ints2: TypeAlias = Annotated[Ints, _array(int64, 2)]
 Mask2: TypeAlias = Annotated[Mask, _array(boolean, 2)]
@@ -40,6 +42,7 @@ Flag: TypeAlias = Annotated[bool, boolean]
 OutFloats1: TypeAlias = Annotated[Floats, float64[::1]]
 OutFloats2: TypeAlias = Annotated[Floats, float64[:, ::1]]
 OutFloats3: TypeAlias = Annotated[Floats, float64[:, :, ::1]]
+OutFloats4: TypeAlias = Annotated[Floats, float64[:, :, :, ::1]]
 OutInts1: TypeAlias = Annotated[Ints, int64[::1]]
 OutInts2: TypeAlias = Annotated[Ints, int64[:, ::1]]
 
@@ -61,7 +64,7 @@ def compiled(modules: Sequence[ModuleType], names: Container[str]) -> dict[str, 
     for each in kernels.values():
         with contextlib.suppress(RuntimeError):  # no folder can be written, so nothing is kept
             each.enable_caching()
-    with _without_blas():
+    with _without_registries():
         cached = _build(kernels, _refuse)
     if not cached:
         # One process compiles while the others wait, and then find its work in the cache.
@@ -69,19 +72,19 @@ def compiled(modules: Sequence[ModuleType], names: Container[str]) -> dict[str, 
             if not _build(kernels, _refuse):
                 print("Compiling the engine, once for this install...", file=sys.stderr, flush=True)
                 _build(kernels, lambda: None)
-    return kernels
+    # Numba's own dispatch on the arguments' types would take two thirds of a small call.
+    return {name: each.get_overload(each.signatures[0]) for name, each in kernels.items()}
 
 
 @contextlib.contextmanager
-def _without_blas() -> Iterator[None]:
-    """Numba would import SciPy's linear algebra, which no kernel uses, for half of the start-up."""
-    modules: dict[str, Any] = sys.modules
-    modules.setdefault(name := "scipy.linalg.cython_blas", None)
+def _without_registries() -> Iterator[None]:
+    """Before it reads its cache, numba would load all that only compiling needs: 0.3 seconds."""
+    context = cpu_target.target_context
+    context.refresh = lambda: None
     try:
         yield
     finally:
-        if modules[name] is None:
-            del modules[name]
+        del context.refresh
 
 
 class _NotCached(BaseException):

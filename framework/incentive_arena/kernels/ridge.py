@@ -3,64 +3,100 @@
 Let c be the pulled arm's column of the covariance F A^-1 F', and v its variance. After n pulls of
 that arm in a row, a streak, the covariance has lost c c' n / (1 + n v). So a streak needs c only
 once, and reaches the matrices only when it ends.
+
+A matrix with a row for each arm is held as panels, of shape (panels, d, LANES): each has `LANES`
+arms side by side, so that a product reads memory once and in order. Panels, columns and the
+covariance are padded with zeros to whole panels.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
+from incentive_arena.kernels import LANES, lanes
 from incentive_arena.kernels.compiler import (
     Floats,
     Floats1,
     Floats2,
     Floats3,
+    Floats4,
     Ints1,
     Ints2,
+    OutFloats1,
     OutFloats2,
     OutFloats3,
+    OutFloats4,
     OutInts1,
     OutInts2,
     kernel,
     summing_kernel,
 )
+from incentive_arena.kernels.lanes import add_product
 
 
 @kernel
-def _add_product(out: Floats, scale: float, vector: Floats, matrix: Floats) -> None:
-    """out += scale * vector @ matrix, four rows at a time to spare reading and writing `out`."""
-    whole = len(vector) - len(vector) % 4
-    for k in range(0, whole, 4):
-        a, b = scale * vector[k], scale * vector[k + 1]
-        c, d = scale * vector[k + 2], scale * vector[k + 3]
-        w, x, y, z = matrix[k], matrix[k + 1], matrix[k + 2], matrix[k + 3]
-        for j in range(len(out)):
-            out[j] = out[j] + a * w[j] + b * x[j] + c * y[j] + d * z[j]
-    for k in range(whole, len(vector)):
-        _add(out, scale * vector[k], matrix[k])
+def _combination(weights: Floats, rows: Floats, j: int) -> Any:
+    """weights @ rows, in the lanes from column j."""
+    total = lanes.zeros()
+    for k in range(len(weights)):
+        total = add_product(total, weights[k], lanes.load(rows[k], j))
+    return total
 
 
 @kernel
-def _add_products(out: Floats, scale: float, left: Floats, right: Floats) -> None:
-    """out += scale * left' @ right, two rows at a time to spare reading `right`."""
-    rows, whole = len(out), len(left) - len(left) % 4
-    for i in range(0, rows - 1, 2):
-        upper, lower = out[i], out[i + 1]
-        for k in range(0, whole, 4):
-            a, b, c, d = left[k, i], left[k + 1, i], left[k + 2, i], left[k + 3, i]
-            e, f, g, h = left[k, i + 1], left[k + 1, i + 1], left[k + 2, i + 1], left[k + 3, i + 1]
-            for j in range(len(upper)):
-                w, x, y, z = right[k, j], right[k + 1, j], right[k + 2, j], right[k + 3, j]
-                upper[j] += scale * (a * w + b * x + c * y + d * z)
-                lower[j] += scale * (e * w + f * x + g * y + h * z)
-    for i in range(rows):
-        for k in range(whole if i < rows - rows % 2 else 0, len(left)):
-            _add(out[i], scale * left[k, i], right[k])
+def _four_combinations(weights: Floats, i: int, rows: Floats, j: int) -> Any:
+    """The same for the four columns of `weights` from i, which share the reading of `rows`."""
+    a = b = c = d = lanes.zeros()
+    for k in range(len(weights)):
+        row = lanes.load(rows[k], j)
+        a, b = add_product(a, weights[k, i], row), add_product(b, weights[k, i + 1], row)
+        c, d = add_product(c, weights[k, i + 2], row), add_product(d, weights[k, i + 3], row)
+    return a, b, c, d
 
 
 @kernel
-def _product(out: Floats, vector: Floats, matrix: Floats) -> None:
-    out[:] = 0.0
-    _add_product(out, 1.0, vector, matrix)
+def _product(out: Floats, panels: Floats, vector: Floats) -> None:
+    for p in range(len(panels)):
+        lanes.store(out, p * LANES, _combination(vector, panels[p], 0))
+
+
+@kernel
+def _squared_norms(out: Floats, panels: Floats, root: Floats) -> None:
+    """Of the rows of panels @ root."""
+    whole = len(root) - len(root) % 4
+    for p in range(len(panels)):
+        total = lanes.zeros()
+        for i in range(0, whole, 4):
+            for whitened in _four_combinations(root, i, panels[p], 0):
+                total = add_product(total, whitened, whitened)
+        for i in range(whole, len(root)):
+            whitened = _combination(root[:, i], panels[p], 0)
+            total = add_product(total, whitened, whitened)
+        lanes.store(out, p * LANES, total)
+
+
+@kernel
+def _fold(covariance: Floats, held: Floats, arms: int) -> None:
+    """covariance -= held' held"""
+    for i in range(0, arms, 4):
+        for j in range(0, arms, LANES):
+            for k, loss in enumerate(_four_combinations(held, i, held, j)):
+                row = covariance[i + k]
+                lanes.store(row, j, add_product(lanes.load(row, j), -1.0, loss))
+
+
+@kernel
+def _shrink(panels: Floats, scale: float, column: Floats, arm: int) -> None:
+    """W -= scale * column W[arm]. The arm's own panel goes last, since all the others read it."""
+    own, lane = divmod(arm, LANES)
+    for step in range(len(panels)):
+        p = (own + 1 + step) % len(panels)
+        part = lanes.load(column, p * LANES)
+        for k, row in enumerate(panels[p]):
+            lanes.store(
+                row, 0, add_product(lanes.load(row, 0), -scale * panels[own, k, lane], part)
+            )
 
 
 @kernel
@@ -98,7 +134,7 @@ def _learn(
     """The effect on every arm of one more pull in a streak of n."""
     before, after = 1.0 + n * v, 1.0 + (n + 1) * v
     gain, loss = surprise / after, 1.0 / (before * after)
-    for a in range(len(column)):
+    for a in range(len(means)):
         means[a] = old[a] + gain * column[a]
     for a in range(len(variances)):
         variances[a] -= loss * column[a] * column[a]
@@ -138,12 +174,12 @@ def pull_arm(
     held: OutFloats3,
     streaks: OutInts2,
     tallies: OutFloats3,
-    root: OutFloats3,
+    root: OutFloats4,
 ) -> None:
     """Learn with the covariance itself, which is `covariance` less held' held over ended streaks.
 
     `streaks` has the current arm, its pulls in a row, and how many streaks are held. The next row
-    of `held` is the current column. `root` is W', or has no rows.
+    of `held` is the current column. `root` is W, or has no panels.
     """
     for run in range(len(arm)):
         a = _checked(arm[run], old.shape[1])
@@ -152,20 +188,19 @@ def pull_arm(
         if n and a != last:
             column = terms[ended]
             v = column[last]
-            shrinkage = _shrinkage(v, n)
-            for row in root[run]:
-                _add(row, -shrinkage * row[last], column)
+            _shrink(root[run], _shrinkage(v, n), column, last)
             weight = math.sqrt(n / (1.0 + n * v))
             for j in range(len(column)):
                 column[j] *= weight
             n, ended = 0, ended + 1
         if ended == len(terms):  # one pass over the matrix serves them all
-            _add_products(covariance[run], -1.0, terms, terms)
+            _fold(covariance[run], terms, old.shape[1])
             ended = 0
         column = terms[ended]
         if n == 0:
-            _copy(column, covariance[run, a])
-            _add_product(column, -1.0, terms[:ended, a], terms)
+            for j in range(0, len(column), LANES):
+                loss = _combination(terms[:ended, a], terms, j)
+                lanes.store(column, j, add_product(lanes.load(covariance[run, a], j), -1.0, loss))
         surprise = reward[run] - old[run, a]
         _learn(column, column[a], n, surprise, old[run], means[run], variances[run])
         streaks[run, 0], streaks[run, 1], streaks[run, 2] = a, n + 1, ended
@@ -175,14 +210,15 @@ def pull_arm(
 
 @kernel
 def draw_arms(
-    normal: Floats2, root: Floats3, held: Floats3, streaks: Ints2, out: OutFloats2
+    normal: Floats2, root: Floats4, held: Floats3, streaks: Ints2, draw: OutFloats1, out: OutFloats2
 ) -> None:
     """W z, for the state that `pull_arm` keeps."""
     for run in range(len(out)):
-        _product(out[run], normal[run], root[run])
+        _product(draw, root[run], normal[run])
+        _copy(out[run], draw)
         last, n, column = streaks[run, 0], streaks[run, 1], held[run, streaks[run, 2]]
         if n:
-            _add(out[run], -_shrinkage(column[last], n) * out[run, last], column)
+            _add(out[run], -_shrinkage(column[last], n) * draw[last], column)
 
 
 @kernel
@@ -194,6 +230,12 @@ def _end_streak(root: Floats, vectors: Floats, n: int) -> None:
 
 
 @kernel
+def end_streaks(root: OutFloats3, vectors: Floats3, streaks: Ints1) -> None:
+    for run in range(len(root)):
+        _end_streak(root[run], vectors[run], streaks[run])
+
+
+@kernel
 def pull_features(
     arm: Ints1,
     reward: Floats1,
@@ -202,7 +244,7 @@ def pull_features(
     means: OutFloats2,
     variances: OutFloats2,
     features: Floats3,
-    transposed: Floats3,
+    panels: Floats4,
     root: OutFloats3,
     vectors: OutFloats3,
     columns: OutFloats2,
@@ -222,10 +264,12 @@ def pull_features(
                 _end_streak(root[run], own, n)
             n = 0
             _copy(last, f)
-            _product(whitened, f, root[run])
+            whitened[:] = 0.0
+            for i in range(len(f)):
+                _add(whitened, f[i], root[run, i])
             for i in range(len(f)):
                 direction[i] = _dot(root[run, i], whitened)
-            _product(columns[run], direction, transposed[run])
+            _product(columns[run], panels[run], direction)
         v, surprise = _dot(whitened, whitened), reward[run] - _dot(f, weights)
         _learn(columns[run], v, n, surprise, old[run], means[run], variances[run])
         _add(weights, surprise / (1.0 + (n + 1) * v), direction)
@@ -236,13 +280,13 @@ def pull_features(
 def show_features(
     shown: Floats3,
     features: Floats3,
-    transposed: OutFloats3,
+    panels: OutFloats4,
     means: OutFloats2,
     variances: OutFloats2,
     root: OutFloats3,
     vectors: OutFloats3,
+    columns: OutFloats2,
     streaks: OutInts1,
-    whitened: OutFloats2,
 ) -> None:
     """Estimate afresh in the runs where `shown` differs from `features`, which may be empty."""
     for run in range(len(shown)):
@@ -255,34 +299,35 @@ def show_features(
         if streaks[run]:
             _end_streak(root[run], vectors[run], streaks[run])
             streaks[run] = 0
-        for i in range(dim):
-            for a in range(arms):
-                transposed[run, i, a] = shown[run, a, i]
-        _product(means[run], vectors[run, 0], transposed[run])
-        if variances.size:
-            variances[run, :], whitened[:] = 0.0, 0.0
-            _add_products(whitened, 1.0, root[run], transposed[run])
+        for a in range(arms):
             for i in range(dim):
-                for a in range(arms):
-                    variances[run, a] += whitened[i, a] ** 2
+                panels[run, a // LANES, i, a % LANES] = shown[run, a, i]
+        padded = columns[run]  # free, now that no streak is under way
+        _product(padded, panels[run], vectors[run, 0])
+        _copy(means[run], padded)
+        if variances.size:
+            _squared_norms(padded, panels[run], root[run])
+            _copy(variances[run], padded)
 
 
 @kernel
 def draw_weights(
     normal: Floats2,
-    transposed: Floats3,
+    panels: Floats4,
     root: Floats3,
     vectors: Floats3,
     columns: Floats2,
     streaks: Ints1,
-    weights: OutFloats2,
+    weights: OutFloats1,
+    draw: OutFloats1,
     out: OutFloats2,
 ) -> None:
     """F S z, for the state that `pull_features` keeps."""
     for run in range(len(out)):
-        for i in range(weights.shape[1]):
-            weights[run, i] = _dot(root[run, i], normal[run])
-        _product(out[run], weights[run], transposed[run])
+        for i in range(len(weights)):
+            weights[i] = _dot(root[run, i], normal[run])
+        _product(draw, panels[run], weights)
+        _copy(out[run], draw)
         if streaks[run]:
             whitened = vectors[run, 2]
             shrinkage = _shrinkage(_dot(whitened, whitened), streaks[run])

@@ -170,7 +170,8 @@ class Round:
 
     def _with_runs(self, scores: ArrayLike) -> tuple[Floats, Mask]:
         """The scores and the mask as the kernels take them, which check no shapes themselves."""
-        scores, available = np.ascontiguousarray(scores, np.float64), self.available
+        scores = np.ascontiguousarray(scores, np.float64)
+        available = np.ascontiguousarray(self.available, np.bool_)
         if scores.shape != available.shape:
             if scores.shape != available.shape[-1:]:
                 raise RunError(f"scores need shape {available.shape}, got {scores.shape}")

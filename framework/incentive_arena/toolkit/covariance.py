@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from incentive_arena import kernels
+from incentive_arena.kernels import LANES
 from incentive_arena.toolkit.arrays import Floats, Ints, Mask, are_index_features
 
 # Arm space costs arms^2 a pull at the speed of arithmetic; feature space costs arms x d at the
@@ -44,10 +45,10 @@ class FeatureSpace(Form):
     def __init__(self, features: Floats, regularization: float) -> None:
         runs, arms, dim = features.shape
         self._regularization, self.means = regularization, np.zeros((runs, arms))
-        self._features, self._transposed = features.copy(), features.mT.copy()
+        self._features, self._panels = features.copy(), _panels(features)
         self._root = np.tile(np.eye(dim) / math.sqrt(regularization), (runs, 1, 1))
         self._vectors = np.zeros((runs, 4, dim))
-        self._columns, self._streaks = np.zeros((runs, arms)), np.zeros(runs, np.int64)
+        self._columns, self._streaks = _zeros(runs, _padded(arms)), np.zeros(runs, np.int64)
         self._variances = np.empty((runs, 0))  # not kept up until they are asked for
         self._drawn = self.changing = False
         self._untaught = True
@@ -63,7 +64,7 @@ class FeatureSpace(Form):
         means = np.empty(self.means.shape)
         kernels.pull_features(
             arm, reward, pulled, self.means, means, self._variances, self._features,
-            self._transposed, self._root, self._vectors, self._columns, self._streaks,
+            self._panels, self._root, self._vectors, self._columns, self._streaks,
         )  # fmt: skip
         self.means, self._untaught = means, False
 
@@ -72,12 +73,12 @@ class FeatureSpace(Form):
         runs, arms, dim = features.shape
         known, means = self._features, self.means.copy()
         if features.shape != known.shape:
-            known, self._transposed = np.empty((runs, 0, dim)), np.empty((runs, dim, arms))
-            means, self._columns = np.empty((2, runs, arms))
+            known, means = np.empty((runs, 0, dim)), np.empty((runs, arms))
+            self._panels, self._columns = _panels(features), _zeros(runs, _padded(arms))
             self._variances = np.empty((runs, 0))
         kernels.show_features(
-            features, known, self._transposed, means, self._variances,
-            self._root, self._vectors, self._streaks, np.empty((dim, arms)),
+            features, known, self._panels, means, self._variances,
+            self._root, self._vectors, self._columns, self._streaks,
         )  # fmt: skip
         self._features, self.means = features, means
 
@@ -97,10 +98,8 @@ class FeatureSpace(Form):
 
     def _true_root(self, runs: Mask | slice) -> Floats:
         """S, with the streak under way taken in."""
-        n, whitened, direction = self._streaks[runs], self._vectors[runs, 2], self._vectors[runs, 3]
-        spread = np.sqrt(1.0 + n * np.vecdot(whitened, whitened))
-        shrinkage = (n / (spread * (1.0 + spread)))[:, None, None]
-        root: Floats = self._root[runs] - shrinkage * direction[..., None] * whitened[:, None]
+        root = self._root[runs].copy()
+        kernels.end_streaks(root, self._vectors[runs], self._streaks[runs])
         return root
 
     def draw(self, normal: Floats) -> Floats:
@@ -108,8 +107,8 @@ class FeatureSpace(Form):
             self.solve(self._streaks > 0)  # a first draw is from the triangular root, in every form
         self._drawn, out = True, np.empty(self.means.shape)
         kernels.draw_weights(
-            normal, self._transposed, self._root, self._vectors, self._columns, self._streaks,
-            np.empty(normal.shape), out,
+            normal, self._panels, self._root, self._vectors, self._columns, self._streaks,
+            np.empty(normal.shape[1]), np.empty(self._columns.shape[1]), out,
         )  # fmt: skip
         return out
 
@@ -125,12 +124,13 @@ class ArmSpace(Form):
         self._regularization, self.means = regularization, np.zeros((runs, arms))
         self._features = features.copy()
         self._variances: Floats = np.vecdot(features, features) / regularization
-        self._covariance = self._features @ self._features.mT
+        self._covariance = _zeros(runs, _padded(arms), _padded(arms))
+        np.matmul(self._features, self._features.mT, out=self._covariance[:, :arms, :arms])
         self._covariance /= regularization
-        self._held = np.zeros((runs, min(32, max(8, arms // 32 * 4)), arms))
+        self._held = _zeros(runs, min(32, max(8, arms // 32 * 4)), _padded(arms))
         self._streaks = np.zeros((runs, 3), np.int64)
         self._tallies = np.zeros((runs, arms, 2))  # each arm's pulls and summed reward
-        self._root = np.empty((runs, 0, arms))
+        self._root = np.empty((runs, 0, self._dim, LANES))
 
     def variances(self) -> Floats:
         return self._variances
@@ -145,8 +145,8 @@ class ArmSpace(Form):
 
     def solve(self, runs: Mask, discount: float = 1.0) -> None:
         self._tallies[runs] *= discount
-        features = self._features[runs]
-        if self._dim > features.shape[1] and not self._root.size:
+        features, arms = self._features[runs], self.means.shape[1]
+        if self._dim > arms and not self._root.size:
             features = _triangle(features.mT).mT  # the same F F' in fewer columns
         weights, root = _least_squares(*_pulls(features, self._tallies[runs]), self._regularization)
         root = features @ root
@@ -155,17 +155,17 @@ class ArmSpace(Form):
             np.matvec(features, weights),
             np.vecdot(root, root),
         )
-        self._covariance[runs], self._streaks[runs] = root @ root.mT, 0
+        self._covariance[runs, :arms, :arms], self._streaks[runs] = root @ root.mT, 0
         if self._root.size:
-            self._root[runs] = root.mT
+            self._root[runs] = _panels(root)
 
     def draw(self, normal: Floats) -> Floats:
         if not self._root.size:
-            self._root = self._features.mT.copy() / math.sqrt(self._regularization)
+            self._root = _panels(self._features / math.sqrt(self._regularization))
             if self._tallies.any():
                 self.solve(np.ones(len(normal), bool))
-        out = np.empty(self.means.shape)
-        kernels.draw_arms(normal, self._root, self._held, self._streaks, out)
+        draw, out = np.empty(self._held.shape[2]), np.empty(self.means.shape)
+        kernels.draw_arms(normal, self._root, self._held, self._streaks, draw, out)
         return out
 
     def in_feature_space(self) -> FeatureSpace:
@@ -211,6 +211,25 @@ def cheapest_form(features: Floats) -> type[Independent | ArmSpace | FeatureSpac
     if are_index_features(features):
         return Independent
     return ArmSpace if arms <= _ARMS_PER_DIMENSION * dim else FeatureSpace
+
+
+def _padded(arms: int) -> int:
+    return -(-arms // LANES) * LANES
+
+
+def _zeros(*shape: int) -> Floats:
+    """They start on a cache line, so that no vector of lanes straddles two."""
+    room = np.zeros(math.prod(shape) + 8)
+    return room[-room.ctypes.data % 64 // 8 :][: len(room) - 8].reshape(shape)
+
+
+def _panels(matrix: Floats) -> Floats:
+    """(runs, arms, d) as (runs, panels, d, LANES)."""
+    runs, arms, dim = matrix.shape
+    panels = _zeros(runs, _padded(arms) // LANES, dim, LANES)
+    panel, lane = np.divmod(np.arange(arms), LANES)
+    panels.mT[:, panel, lane] = matrix
+    return panels
 
 
 def _taught(features: Floats, tallies: Floats, regularization: float) -> FeatureSpace:

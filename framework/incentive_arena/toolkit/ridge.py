@@ -79,7 +79,7 @@ class Ridge:
         if type(arm) is not int and np.asarray(arm).dtype.kind not in "iu":
             raise IndexError(f"Ridge needs a whole number as the arm, got {arm!r}")
         if self._batched:
-            self._arm[:], self._reward[:] = arm, reward
+            self._arm[...], self._reward[...] = arm, reward
         else:
             self._arm[0], self._reward[0] = arm, reward
         if features is None:

@@ -1,5 +1,6 @@
 """Random numbers that depend on a run's seed and on their purpose, and on nothing else."""
 
+import functools
 import hashlib
 import math
 import pickle
@@ -14,6 +15,7 @@ from incentive_arena.toolkit.arrays import Floats
 
 Size = int | tuple[int, ...] | None
 _DRAWN_AHEAD = 2048
+_common_shape = functools.lru_cache(np.broadcast_shapes)
 
 
 def generator(purpose: str, seed: int) -> np.random.Generator:
@@ -84,16 +86,14 @@ class Rng:
 
     def _draw(self, supply: _Supply, size: Size, *arguments: ArrayLike) -> list[Any]:
         """Standard draws, then the arguments shaped to broadcast against them run by run."""
-        arrays = [np.asarray(argument) for argument in arguments]
-        lead = len(self._runs)
+        arrays, runs = list(map(np.asarray, arguments)), self._runs
         if size is None:
-            shapes = [array.shape[lead:] for array in arrays if array.ndim > lead]
-            size = np.broadcast_shapes(*shapes) if shapes else ()
+            size = _common_shape(*[array.shape[len(runs) :] for array in arrays])
         shape = size if isinstance(size, tuple) else (size,)
         for i, array in enumerate(arrays):
-            if lead and array.ndim:
-                if array.shape[:1] != self._runs:
+            if runs and array.ndim:
+                if array.shape[:1] != runs:
                     raise ValueError("in a batch, an array passed to rng needs the run axis first")
                 padding = (1,) * (len(shape) + 1 - array.ndim)
-                arrays[i] = array.reshape(self._runs + padding + array.shape[1:])
-        return [supply.take(math.prod(shape)).reshape(self._runs + shape), *arrays]
+                arrays[i] = array.reshape(runs + padding + array.shape[1:])
+        return [supply.take(math.prod(shape)).reshape(runs + shape), *arrays]
