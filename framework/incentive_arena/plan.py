@@ -21,7 +21,7 @@ from incentive_arena.store.random_streams import changed_streams
 from incentive_arena.store.sources import SourceIndex
 
 # A batch is fastest while the arrays that every round touches stay in the processor's cache.
-_CACHE_BYTES = 16e6
+_CACHE_BYTES = 12e6
 _BATCH_BYTES = 250e6
 _LARGEST_BATCH = 128
 _LARGEST_UNBATCHED = 32  # such runs share less, and smaller batches reach the store sooner

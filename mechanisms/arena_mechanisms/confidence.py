@@ -26,14 +26,12 @@ class ConfidencePolicy(CompensationPolicy):
     def start(self, setting: Setting) -> None:
         self.ridge = Ridge(setting.features, self.regularization)
         self.noise, self.dim = setting.noise, setting.features.shape[-1]
-        self.rewards_seen = 0
 
     def alpha(self) -> float:
         """An arm's confidence bound CB is alpha times its width."""
-        log_term = math.log((1 + self.rewards_seen / self.regularization) / self.delta)
+        log_term = math.log((1 + self.ridge.updates / self.regularization) / self.delta)
         radius = self.noise * math.sqrt(self.dim * log_term) + math.sqrt(self.regularization)
         return self.width * radius
 
     def observe(self, outcome: Outcome) -> None:
         self.ridge.update(outcome.arm, outcome.reward, outcome.features)
-        self.rewards_seen += 1

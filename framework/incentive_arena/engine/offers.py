@@ -95,7 +95,7 @@ def _well_formed(value: Any, what: str, dtype: Any, shape: tuple[int, ...]) -> A
     kind = type(value)
     if kind is np.ndarray and value.dtype is dtype and value.shape == shape:
         return value
-    if kind in _SCALARS[dtype] and what != "menu" and abs(value) < 2**63:
+    if kind in _SCALARS[dtype] and what != "menu" and (kind is not int or abs(value) < 2**63):
         return value
     array = np.asarray(value)
     if array.dtype.kind not in ("iu" if dtype is _INT else "iuf"):

@@ -66,7 +66,8 @@ def _first_tied(scores: Floats, top: float, available: Mask, tie_order: Ints) ->
     """`tie_order` has each arm's rank in its high bits and the arm in its low ones."""
     least, winner = _least_tie(top), 0
     for a in range(len(scores)):
-        winner = max(winner, tie_order[a] * (available[a] & (scores[a] >= least)))
+        if available[a] & (scores[a] >= least):
+            winner = max(winner, tie_order[a])
     return winner & _ARM_BITS
 
 

@@ -30,9 +30,10 @@ def pick(values: NDArray[Any], arm: PerRun) -> PerRun:
 
     Shapes: (arms, ...) and () give (...); (runs, arms, ...) and (runs,) give (runs, ...).
     """
-    if isinstance(arm, np.ndarray) and arm.ndim:
-        return values[every_run(len(values)), arm]
-    return values[arm]
+    if not (isinstance(arm, np.ndarray) and arm.ndim):
+        return values[arm]
+    # Indexing one axis costs a fifth as much as indexing two.
+    return values[0][arm] if len(values) == 1 else values[every_run(len(values)), arm]
 
 
 def index_features(arms: int) -> Floats:

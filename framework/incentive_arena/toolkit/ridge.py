@@ -48,18 +48,13 @@ class Ridge:
                 "scale the features down or raise the regularization"
             )
         self._form: Form = form(features, float(regularization))
-        self._means: Floats | None = None
+        self.means = self._handed_out(self._form.means)
+        """f' A^-1 b for each arm."""
         self._widths: Floats | None = None
         self._arm, self._reward = np.zeros(len(features), np.int64), np.zeros(len(features))
-        self._pulls = 0
+        self.updates = 0
+        """How many pulls it has learnt from."""
         self._solve_at = _SAFE_FALL / np.maximum(largest, 1.0)
-
-    @property
-    def means(self) -> Floats:
-        """f' A^-1 b for each arm."""
-        if self._means is None:
-            self._means = self._handed_out(self._form.means)
-        return self._means
 
     @property
     def widths(self) -> Floats:
@@ -86,11 +81,11 @@ class Ridge:
             self._form.pull(self._arm, self._reward)
         else:
             self._changing().pull(self._arm, self._reward, self._with_runs(features, 2))
-        self._means = self._widths = None
-        self._pulls += 1
-        if self._pulls % _CHECK_EVERY == 0 and (due := self._solve_at <= self._pulls).any():
+        self.updates += 1
+        if self.updates % _CHECK_EVERY == 0 and (due := self._solve_at <= self.updates).any():
             self._form.solve(due)
-            self._solve_at = np.where(due, 2.0 * self._pulls, self._solve_at)
+            self._solve_at = np.where(due, 2.0 * self.updates, self._solve_at)
+        self._changed()
 
     def set_features(self, features: ArrayLike) -> None:
         """Keep what was learnt, and estimate these arms, which may be more or fewer than before.
@@ -105,7 +100,7 @@ class Ridge:
         shown = self._with_runs(features, 3)
         self._changing().show(shown.copy() if shown.flags.writeable else shown)
         self._pool, self._pool_is_locked = features, False
-        self._means = self._widths = None
+        self._changed()
 
     def deviations(self, rng: Rng) -> Floats:
         """One joint draw for all arms from N(0, F A^-1 F'), as Thompson sampling needs."""
@@ -117,7 +112,10 @@ class Ridge:
         if not 0 <= factor <= 1:
             raise ValueError(f"Ridge needs a discount factor from 0 to 1, got {factor}")
         self._form.solve(np.ones(len(self._arm), dtype=bool), factor)
-        self._means = self._widths = None
+        self._changed()
+
+    def _changed(self) -> None:
+        self.means, self._widths = self._handed_out(self._form.means), None
 
     def _handed_out(self, values: Floats) -> Floats:
         return read_only(values if self._batched else values[0])
