@@ -64,6 +64,21 @@ def store(_: Any, vector: Any, start: Any, lanes: Any) -> Any:
 
 
 @_intrinsic
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, added by halves."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums, width = values[0], LANES
+        while width := width // 2:
+            places = ir.VectorType(cgutils.int32_t, width)
+            halves = (places(list(range(start, start + width))) for start in (0, width))
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, half) for half in halves))
+        return builder.extract_element(sums, cgutils.int32_t(0))
+
+    return types.float64(lanes), code
+
+
+@_intrinsic
 def add_product(_: Any, total: Any, factor: Any, lanes: Any) -> Any:
     """total + factor * lanes, where the factor is lanes too, or one number."""
 

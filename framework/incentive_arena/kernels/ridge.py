@@ -5,8 +5,8 @@ that arm in a row, a streak, the covariance has lost c c' n / (1 + n v). So a st
 once, and reaches the matrices only when it ends.
 
 A matrix with a row for each arm is held as panels, of shape (panels, d, LANES): each has `LANES`
-arms side by side, so that a product reads memory once and in order. Panels, columns and the
-covariance are padded with zeros to whole panels.
+arms side by side, so that a product reads memory once and in order. All that is kept between
+pulls, but for means and variances, has rows padded with zeros to a multiple of `LANES`.
 """
 
 import math
@@ -30,7 +30,6 @@ from incentive_arena.kernels.compiler import (
     OutInts1,
     OutInts2,
     kernel,
-    summing_kernel,
 )
 from incentive_arena.kernels.lanes import add_product
 
@@ -39,7 +38,7 @@ from incentive_arena.kernels.lanes import add_product
 def _combination(weights: Floats, rows: Floats, j: int) -> Any:
     """weights @ rows, in the lanes from column j."""
     total = lanes.zeros()
-    for k in range(len(weights)):
+    for k in range(len(rows)):
         total = add_product(total, weights[k], lanes.load(rows[k], j))
     return total
 
@@ -48,7 +47,7 @@ def _combination(weights: Floats, rows: Floats, j: int) -> Any:
 def _four_combinations(weights: Floats, i: int, rows: Floats, j: int) -> Any:
     """The same for the four columns of `weights` from i, which share the reading of `rows`."""
     a = b = c = d = lanes.zeros()
-    for k in range(len(weights)):
+    for k in range(len(rows)):
         row = lanes.load(rows[k], j)
         a, b = add_product(a, weights[k, i], row), add_product(b, weights[k, i + 1], row)
         c, d = add_product(c, weights[k, i + 2], row), add_product(d, weights[k, i + 3], row)
@@ -64,15 +63,11 @@ def _product(out: Floats, panels: Floats, vector: Floats) -> None:
 @kernel
 def _squared_norms(out: Floats, panels: Floats, root: Floats) -> None:
     """Of the rows of panels @ root."""
-    whole = len(root) - len(root) % 4
     for p in range(len(panels)):
         total = lanes.zeros()
-        for i in range(0, whole, 4):
+        for i in range(0, len(root), 4):
             for whitened in _four_combinations(root, i, panels[p], 0):
                 total = add_product(total, whitened, whitened)
-        for i in range(whole, len(root)):
-            whitened = _combination(root[:, i], panels[p], 0)
-            total = add_product(total, whitened, whitened)
         lanes.store(out, p * LANES, total)
 
 
@@ -101,22 +96,24 @@ def _shrink(panels: Floats, scale: float, column: Floats, arm: int) -> None:
 
 @kernel
 def _add(out: Floats, scale: float, vector: Floats) -> None:
-    for j in range(len(out)):
-        out[j] += scale * vector[j]
+    for j in range(0, len(out), LANES):
+        lanes.store(out, j, add_product(lanes.load(out, j), scale, lanes.load(vector, j)))
+
+
+@kernel
+def _dot(first: Floats, second: Floats) -> float:
+    sums = lanes.zeros()
+    for j in range(0, len(first), LANES):
+        sums = add_product(sums, lanes.load(first, j), lanes.load(second, j))
+    total: float = lanes.total(sums)
+    return total
 
 
 @kernel
 def _copy(out: Floats, vector: Floats) -> None:
-    for j in range(len(out)):
+    """Into padding or out of it."""
+    for j in range(min(len(out), len(vector))):
         out[j] = vector[j]
-
-
-@summing_kernel
-def _dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for j in range(len(first)):
-        total += first[j] * second[j]
-    return total
 
 
 @kernel
@@ -199,7 +196,7 @@ def pull_arm(
         column = terms[ended]
         if n == 0:
             for j in range(0, len(column), LANES):
-                loss = _combination(terms[:ended, a], terms, j)
+                loss = _combination(terms[:, a], terms[:ended], j)
                 lanes.store(column, j, add_product(lanes.load(covariance[run, a], j), -1.0, loss))
         surprise = reward[run] - old[run, a]
         _learn(column, column[a], n, surprise, old[run], means[run], variances[run])
@@ -215,10 +212,10 @@ def draw_arms(
     """W z, for the state that `pull_arm` keeps."""
     for run in range(len(out)):
         _product(draw, root[run], normal[run])
-        _copy(out[run], draw)
         last, n, column = streaks[run, 0], streaks[run, 1], held[run, streaks[run, 2]]
         if n:
-            _add(out[run], -_shrinkage(column[last], n) * draw[last], column)
+            _add(draw, -_shrinkage(column[last], n) * draw[last], column)
+        _copy(out[run], draw)
 
 
 @kernel
@@ -264,13 +261,12 @@ def pull_features(
                 _end_streak(root[run], own, n)
             n = 0
             _copy(last, f)
-            whitened[:] = 0.0
-            for i in range(len(f)):
-                _add(whitened, f[i], root[run, i])
+            for j in range(0, len(whitened), LANES):
+                lanes.store(whitened, j, _combination(f, root[run], j))
             for i in range(len(f)):
                 direction[i] = _dot(root[run, i], whitened)
             _product(columns[run], panels[run], direction)
-        v, surprise = _dot(whitened, whitened), reward[run] - _dot(f, weights)
+        v, surprise = _dot(whitened, whitened), reward[run] - _dot(last, weights)
         _learn(columns[run], v, n, surprise, old[run], means[run], variances[run])
         _add(weights, surprise / (1.0 + (n + 1) * v), direction)
         streaks[run] = n + 1
@@ -318,20 +314,22 @@ def draw_weights(
     vectors: Floats3,
     columns: Floats2,
     streaks: Ints1,
-    weights: OutFloats1,
+    room: OutFloats2,
     draw: OutFloats1,
     out: OutFloats2,
 ) -> None:
     """F S z, for the state that `pull_features` keeps."""
+    z, weights = room[0], room[1]
     for run in range(len(out)):
-        for i in range(len(weights)):
-            weights[i] = _dot(root[run, i], normal[run])
+        _copy(z, normal[run])
+        for i, row in enumerate(root[run]):
+            weights[i] = _dot(row, z)
         _product(draw, panels[run], weights)
-        _copy(out[run], draw)
         if streaks[run]:
             whitened = vectors[run, 2]
             shrinkage = _shrinkage(_dot(whitened, whitened), streaks[run])
-            _add(out[run], -shrinkage * _dot(whitened, normal[run]), columns[run])
+            _add(draw, -shrinkage * _dot(whitened, z), columns[run])
+        _copy(out[run], draw)
 
 
 @kernel

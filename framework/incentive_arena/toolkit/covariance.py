@@ -46,8 +46,8 @@ class FeatureSpace(Form):
         runs, arms, dim = features.shape
         self._regularization, self.means = regularization, np.zeros((runs, arms))
         self._features, self._panels = features.copy(), _panels(features)
-        self._root = np.tile(np.eye(dim) / math.sqrt(regularization), (runs, 1, 1))
-        self._vectors = np.zeros((runs, 4, dim))
+        self._root, self._vectors = _zeros(runs, dim, _padded(dim)), _zeros(runs, 4, _padded(dim))
+        self._dim, self._root[..., :dim] = dim, np.eye(dim) / math.sqrt(regularization)
         self._columns, self._streaks = _zeros(runs, _padded(arms)), np.zeros(runs, np.int64)
         self._variances = np.empty((runs, 0))  # not kept up until they are asked for
         self._drawn = self.changing = False
@@ -85,12 +85,13 @@ class FeatureSpace(Form):
     def solve(self, runs: Mask, discount: float = 1.0) -> None:
         # The rows of S^-1 are made-up pulls that tell as much as the real ones and the prior.
         rows = math.sqrt(discount) * np.linalg.inv(self._true_root(runs))
-        rewards = np.matvec(rows, self._vectors[runs, 0])
+        rewards = np.matvec(rows, self._vectors[runs, 0, : self._dim])
         self.fit(runs, rows, rewards, (1.0 - discount) * self._regularization)
 
     def fit(self, runs: Mask, rows: Floats, rewards: Floats, regularization: float) -> None:
         weights, root = _least_squares(rows, rewards, regularization)
-        self._vectors[runs, 0], self._root[runs], self._streaks[runs] = weights, root, 0
+        self._vectors[runs, 0, : self._dim], self._root[runs, :, : self._dim] = weights, root
+        self._streaks[runs] = 0
         self.means, self._untaught = self.means.copy(), False
         self.means[runs] = np.matvec(self._features[runs], weights)
         if self._variances.size:
@@ -100,7 +101,7 @@ class FeatureSpace(Form):
         """S, with the streak under way taken in."""
         root = self._root[runs].copy()
         kernels.end_streaks(root, self._vectors[runs], self._streaks[runs])
-        return root
+        return root[..., : self._dim]
 
     def draw(self, normal: Floats) -> Floats:
         if not self._drawn and self._streaks.any():
@@ -108,7 +109,7 @@ class FeatureSpace(Form):
         self._drawn, out = True, np.empty(self.means.shape)
         kernels.draw_weights(
             normal, self._panels, self._root, self._vectors, self._columns, self._streaks,
-            np.empty(normal.shape[1]), np.empty(self._columns.shape[1]), out,
+            np.zeros((2, self._root.shape[2])), np.empty(self._columns.shape[1]), out,
         )  # fmt: skip
         return out
 
