@@ -25,7 +25,7 @@ every_shape = pytest.mark.parametrize("shape", [*SHAPES, "indices"])
 def test_a_case_by_hand():
     ridge = Ridge([[1.0, 0.0], [1.0, 1.0]], regularization=1.0)
     ridge.update(0, 3.0)  # A = diag(2, 1), b = (3, 0)
-    assert ridge.means == pytest.approx([1.5, 1.5])
+    assert (ridge.means, ridge.updates) == (pytest.approx([1.5, 1.5]), 1)
     assert ridge.widths == pytest.approx([0.5**0.5, 1.5**0.5])
 
 

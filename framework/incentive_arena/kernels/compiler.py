@@ -1,10 +1,11 @@
 """Turns annotated functions into machine code with numba, which keeps it on disk.
 
 Kernels check no types or bounds and allocate nothing: callers pass row-major arrays of the right
-types and shapes, including those to be filled. Numba notices only edits to a kernel's own file.
+types and shapes, including those to be filled.
 """
 
 import contextlib
+import hashlib
 import inspect
 import sys
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -61,7 +62,10 @@ summing_kernel = _decorator("contract", "reassoc")
 def compiled(modules: Sequence[ModuleType], names: Container[str]) -> dict[str, Any]:
     """The named kernels of these modules, each for the one signature that its annotations give."""
     kernels = {n: k for module in modules for n, k in vars(module).items() if n in names}
+    sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
     for each in kernels.values():
+        # Numba notices edits only to a kernel's own file, but names its cache after the function.
+        each.py_func.__qualname__ += f"_{hashlib.sha256(sources).hexdigest()[:12]}"
         with contextlib.suppress(RuntimeError):  # no folder can be written, so nothing is kept
             each.enable_caching()
     with _without_registries():

@@ -64,7 +64,7 @@ def store(_: Any, vector: Any, start: Any, lanes: Any) -> Any:
 
 
 @_intrinsic
-def total(_: Any, lanes: Any) -> Any:
+def sum_of(_: Any, lanes: Any) -> Any:
     """The sum of the lanes, added by halves."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:

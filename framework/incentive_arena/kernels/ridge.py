@@ -4,17 +4,25 @@ Let c be the pulled arm's column of the covariance F A^-1 F', and v its variance
 that arm in a row, a streak, the covariance has lost c c' n / (1 + n v). So a streak needs c only
 once, and reaches the matrices only when it ends.
 
-A matrix with a row for each arm is held as panels, of shape (panels, d, LANES): each has `LANES`
-arms side by side, so that a product reads memory once and in order. All that is kept between
-pulls, but for means and variances, has rows padded with zeros to a multiple of `LANES`.
+All that is kept between pulls, but for means and variances, is padded as `algebra.py` needs.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from incentive_arena.kernels import LANES, lanes
+from incentive_arena.kernels import LANES
+from incentive_arena.kernels.algebra import (
+    add,
+    combine,
+    copy,
+    differ,
+    dot,
+    fold,
+    product,
+    shrink,
+    squared_norms,
+)
 from incentive_arena.kernels.compiler import (
     Floats,
     Floats1,
@@ -31,97 +39,6 @@ from incentive_arena.kernels.compiler import (
     OutInts2,
     kernel,
 )
-from incentive_arena.kernels.lanes import add_product
-
-
-@kernel
-def _combination(weights: Floats, rows: Floats, j: int) -> Any:
-    """weights @ rows, in the lanes from column j."""
-    total = lanes.zeros()
-    for k in range(len(rows)):
-        total = add_product(total, weights[k], lanes.load(rows[k], j))
-    return total
-
-
-@kernel
-def _four_combinations(weights: Floats, i: int, rows: Floats, j: int) -> Any:
-    """The same for the four columns of `weights` from i, which share the reading of `rows`."""
-    a = b = c = d = lanes.zeros()
-    for k in range(len(rows)):
-        row = lanes.load(rows[k], j)
-        a, b = add_product(a, weights[k, i], row), add_product(b, weights[k, i + 1], row)
-        c, d = add_product(c, weights[k, i + 2], row), add_product(d, weights[k, i + 3], row)
-    return a, b, c, d
-
-
-@kernel
-def _product(out: Floats, panels: Floats, vector: Floats) -> None:
-    for p in range(len(panels)):
-        lanes.store(out, p * LANES, _combination(vector, panels[p], 0))
-
-
-@kernel
-def _squared_norms(out: Floats, panels: Floats, root: Floats) -> None:
-    """Of the rows of panels @ root."""
-    for p in range(len(panels)):
-        total = lanes.zeros()
-        for i in range(0, len(root), 4):
-            for whitened in _four_combinations(root, i, panels[p], 0):
-                total = add_product(total, whitened, whitened)
-        lanes.store(out, p * LANES, total)
-
-
-@kernel
-def _fold(covariance: Floats, held: Floats, arms: int) -> None:
-    """covariance -= held' held"""
-    for i in range(0, arms, 4):
-        for j in range(0, arms, LANES):
-            for k, loss in enumerate(_four_combinations(held, i, held, j)):
-                row = covariance[i + k]
-                lanes.store(row, j, add_product(lanes.load(row, j), -1.0, loss))
-
-
-@kernel
-def _shrink(panels: Floats, scale: float, column: Floats, arm: int) -> None:
-    """W -= scale * column W[arm]. The arm's own panel goes last, since all the others read it."""
-    own, lane = divmod(arm, LANES)
-    for step in range(len(panels)):
-        p = (own + 1 + step) % len(panels)
-        part = lanes.load(column, p * LANES)
-        for k, row in enumerate(panels[p]):
-            lanes.store(
-                row, 0, add_product(lanes.load(row, 0), -scale * panels[own, k, lane], part)
-            )
-
-
-@kernel
-def _add(out: Floats, scale: float, vector: Floats) -> None:
-    for j in range(0, len(out), LANES):
-        lanes.store(out, j, add_product(lanes.load(out, j), scale, lanes.load(vector, j)))
-
-
-@kernel
-def _dot(first: Floats, second: Floats) -> float:
-    sums = lanes.zeros()
-    for j in range(0, len(first), LANES):
-        sums = add_product(sums, lanes.load(first, j), lanes.load(second, j))
-    total: float = lanes.total(sums)
-    return total
-
-
-@kernel
-def _copy(out: Floats, vector: Floats) -> None:
-    """Into padding or out of it."""
-    for j in range(min(len(out), len(vector))):
-        out[j] = vector[j]
-
-
-@kernel
-def _differ(first: Floats, second: Floats) -> bool:
-    differences = 0
-    for j in range(len(first)):
-        differences += first[j] != second[j]
-    return differences > 0
 
 
 @kernel
@@ -185,19 +102,19 @@ def pull_arm(
         if n and a != last:
             column = terms[ended]
             v = column[last]
-            _shrink(root[run], _shrinkage(v, n), column, last)
+            shrink(root[run], _shrinkage(v, n), column, last)
             weight = math.sqrt(n / (1.0 + n * v))
             for j in range(len(column)):
                 column[j] *= weight
             n, ended = 0, ended + 1
         if ended == len(terms):  # one pass over the matrix serves them all
-            _fold(covariance[run], terms, old.shape[1])
+            fold(covariance[run], terms, old.shape[1])
             ended = 0
         column = terms[ended]
         if n == 0:
-            for j in range(0, len(column), LANES):
-                loss = _combination(terms[:, a], terms[:ended], j)
-                lanes.store(column, j, add_product(lanes.load(covariance[run, a], j), -1.0, loss))
+            combine(column, terms[:, a], terms[:ended])
+            for j in range(len(column)):
+                column[j] = covariance[run, a, j] - column[j]
         surprise = reward[run] - old[run, a]
         _learn(column, column[a], n, surprise, old[run], means[run], variances[run])
         streaks[run, 0], streaks[run, 1], streaks[run, 2] = a, n + 1, ended
@@ -211,19 +128,19 @@ def draw_arms(
 ) -> None:
     """W z, for the state that `pull_arm` keeps."""
     for run in range(len(out)):
-        _product(draw, root[run], normal[run])
+        product(draw, root[run], normal[run])
         last, n, column = streaks[run, 0], streaks[run, 1], held[run, streaks[run, 2]]
         if n:
-            _add(draw, -_shrinkage(column[last], n) * draw[last], column)
-        _copy(out[run], draw)
+            add(draw, -_shrinkage(column[last], n) * draw[last], column)
+        copy(out[run], draw)
 
 
 @kernel
 def _end_streak(root: Floats, vectors: Floats, n: int) -> None:
     whitened, direction = vectors[2], vectors[3]
-    shrinkage = _shrinkage(_dot(whitened, whitened), n)
+    shrinkage = _shrinkage(dot(whitened, whitened), n)
     for i in range(len(root)):
-        _add(root[i], -shrinkage * direction[i], whitened)
+        add(root[i], -shrinkage * direction[i], whitened)
 
 
 @kernel
@@ -256,19 +173,18 @@ def pull_features(
         f = pulled[run] if len(pulled) else features[run, _checked(arm[run], old.shape[1])]
         own, n = vectors[run], streaks[run]
         weights, last, whitened, direction = own[0], own[1], own[2], own[3]
-        if n == 0 or _differ(f, last):
+        if n == 0 or differ(f, last):
             if n:
                 _end_streak(root[run], own, n)
             n = 0
-            _copy(last, f)
-            for j in range(0, len(whitened), LANES):
-                lanes.store(whitened, j, _combination(f, root[run], j))
+            copy(last, f)
+            combine(whitened, f, root[run])
             for i in range(len(f)):
-                direction[i] = _dot(root[run, i], whitened)
-            _product(columns[run], panels[run], direction)
-        v, surprise = _dot(whitened, whitened), reward[run] - _dot(last, weights)
+                direction[i] = dot(root[run, i], whitened)
+            product(columns[run], panels[run], direction)
+        v, surprise = dot(whitened, whitened), reward[run] - dot(last, weights)
         _learn(columns[run], v, n, surprise, old[run], means[run], variances[run])
-        _add(weights, surprise / (1.0 + (n + 1) * v), direction)
+        add(weights, surprise / (1.0 + (n + 1) * v), direction)
         streaks[run] = n + 1
 
 
@@ -288,7 +204,7 @@ def show_features(
     for run in range(len(shown)):
         arms, dim = shown[run].shape
         same = 0
-        while same < features.shape[1] and not _differ(shown[run, same], features[run, same]):
+        while same < features.shape[1] and not differ(shown[run, same], features[run, same]):
             same += 1
         if same == arms:
             continue
@@ -299,11 +215,11 @@ def show_features(
             for i in range(dim):
                 panels[run, a // LANES, i, a % LANES] = shown[run, a, i]
         padded = columns[run]  # free, now that no streak is under way
-        _product(padded, panels[run], vectors[run, 0])
-        _copy(means[run], padded)
+        product(padded, panels[run], vectors[run, 0])
+        copy(means[run], padded)
         if variances.size:
-            _squared_norms(padded, panels[run], root[run])
-            _copy(variances[run], padded)
+            squared_norms(padded, panels[run], root[run])
+            copy(variances[run], padded)
 
 
 @kernel
@@ -321,15 +237,15 @@ def draw_weights(
     """F S z, for the state that `pull_features` keeps."""
     z, weights = room[0], room[1]
     for run in range(len(out)):
-        _copy(z, normal[run])
+        copy(z, normal[run])
         for i, row in enumerate(root[run]):
-            weights[i] = _dot(row, z)
-        _product(draw, panels[run], weights)
+            weights[i] = dot(row, z)
+        product(draw, panels[run], weights)
         if streaks[run]:
             whitened = vectors[run, 2]
-            shrinkage = _shrinkage(_dot(whitened, whitened), streaks[run])
-            _add(draw, -shrinkage * _dot(whitened, z), columns[run])
-        _copy(out[run], draw)
+            shrinkage = _shrinkage(dot(whitened, whitened), streaks[run])
+            add(draw, -shrinkage * dot(whitened, z), columns[run])
+        copy(out[run], draw)
 
 
 @kernel
