@@ -10,7 +10,7 @@ from pathlib import Path
 
 from arena_leaderboard import publish
 from arena_mechanisms import arena_compensation_policies
-from incentive_arena import Results, Row, Tuning, compare, load_rows
+from incentive_arena import Results, Row, compare, load_rows
 
 HERE = Path(__file__).parent
 FOLDERS = {
@@ -24,7 +24,6 @@ LINKS = {
     "field: worlds that change": FOLDERS["field"],
 }
 SEEDS = {"wild": 32, "standard": 256, "field": 32}
-PRESET_TUNING = Tuning(120, "standard, seeds 32")
 TUNED_ON = {"wild": ["wild"], "standard": ["standard"], "field": ["field", "wild"]}
 PUBLIC = {"field": {"tastes"}}  # what some world of the suite tells everyone
 
@@ -35,7 +34,7 @@ def rows(suite: str) -> list[Row]:
     found = []
     for name, policy in arena_compensation_policies().items():
         if set(policy.needs) <= PUBLIC.get(suite, set()):
-            found.append(Row(name, tuning=PRESET_TUNING if name.endswith("-tuned") else None))
+            found.append(Row(name))
             labels = (f"{name}@{where}" for where in TUNED_ON[suite])
             found += [tuned[label] for label in labels if label in tuned][:1]
     return found

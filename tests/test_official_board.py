@@ -43,8 +43,9 @@ def test_each_holds_the_built_ins_and_the_tuned_settings_on_the_usual_terms(suit
     assert (setup.horizon, setup.budget, setup.price) == (None, None, 1)
     played = {each.name: (each.spec, each.parameters, each.tuning) for each in board.mechanisms}
     for row in BUILD["rows"](suite):
-        parameters = registry.parameters(registry.resolve(MECHANISM, row.mechanism).instance)
-        assert played[row.label or row.mechanism] == (row.mechanism, parameters, row.tuning)
+        found = registry.resolve(MECHANISM, row.mechanism)
+        expected = row.mechanism, registry.parameters(found.instance), row.tuning or found.tuning
+        assert played[row.label or row.mechanism] == expected
     assert not board.failures
     assert max(file.stat().st_size for file in FOLDERS[suite].glob("*.*")) < 7e6
 

@@ -15,6 +15,7 @@ from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting, Visi
 from incentive_arena.protocol.suites import Suite
 from incentive_arena.protocol.worlds import FeatureMap, Scenario, World
 from incentive_arena.registry.specs import canonical_spec
+from incentive_arena.registry.tunings import with_tuning
 from incentive_arena.toolkit.arrays import (
     Floats,
     Ints,
@@ -162,6 +163,7 @@ __all__ = [
     "trace",
     "tune",
     "verify",
+    "with_tuning",
     "worlds",
     "write_atomically",
 ]

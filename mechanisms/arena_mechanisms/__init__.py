@@ -14,7 +14,7 @@ from arena_mechanisms.no_compensation import NoCompensation
 from arena_mechanisms.trial_auction import TrialAuction
 from arena_mechanisms.trial_nogap import TrialNoGap
 from arena_mechanisms.wang_huang import WangHuangEpsilonGreedy, WangHuangThompson, WangHuangUCB
-from incentive_arena import CompensationPolicy, hookimpl
+from incentive_arena import CompensationPolicy, Tuning, hookimpl, with_tuning
 
 
 @hookimpl
@@ -22,20 +22,26 @@ def arena_compensation_policies() -> dict[str, CompensationPolicy]:
     return {
         "no-compensation": NoCompensation(),
         "ilinucb-infogap": ILinUCBInfoGap(),
-        "ilinucb-infogap-tuned": ILinUCBInfoGap(
-            regularization=0.00526,
-            width=0.0072,
-            description="Algorithm 1, with its penalty and width tuned.",
+        "ilinucb-infogap-tuned": with_tuning(
+            ILinUCBInfoGap(
+                regularization=0.00526,
+                width=0.0072,
+                description="Algorithm 1, with its penalty and width tuned.",
+            ),
+            Tuning(120, "standard, seeds 32"),
         ),
         "bonus-menu": BonusMenu(),
         "bonus-menu-tuned": AdaptiveMenu(),
         "lints-infogap": LinTSInfoGap(),
         "explore-then-commit": ExploreThenCommit(),
         "ilinucb-nogap": ILinUCBNoGap(),
-        "ilinucb-nogap-tuned": ILinUCBNoGap(
-            regularization=0.00676,
-            width=0.231,
-            description="Algorithm 2, with its penalty and width tuned.",
+        "ilinucb-nogap-tuned": with_tuning(
+            ILinUCBNoGap(
+                regularization=0.00676,
+                width=0.231,
+                description="Algorithm 2, with its penalty and width tuned.",
+            ),
+            Tuning(120, "standard, seeds 32"),
         ),
         "lints-nogap": LinTSNoGap(),
         "wang-huang-ucb": WangHuangUCB(),

@@ -18,6 +18,7 @@ from incentive_arena import (
     Round,
     Search,
     Setting,
+    Tuning,
     parameter,
 )
 
@@ -34,6 +35,7 @@ class AdaptiveMenu(CompensationPolicy):
     """A bonus menu whose prices rise until they are taken, for as long as trials are worth it."""
 
     batched = True
+    tuning = Tuning(120, "standard, seeds 32")
 
     regularization: float = parameter(
         0.117, "The ridge penalty lambda.", above=0, search=Search(0.025, 0.3, log=True)

@@ -164,7 +164,7 @@ def named(registry: Registry, kind: Kind[_Thing], choice: Choice[_Thing]) -> lis
             name = f"{name} ({len(chosen) + 1})"
         if name in chosen:
             raise InputError(f"two {kind.noun}s are labelled {name!r}")
-        chosen[name] = attrs.evolve(found, name=name, tuning=row.tuning)
+        chosen[name] = attrs.evolve(found, name=name, tuning=row.tuning or found.tuning)
     return list(chosen.values())
 
 

@@ -39,7 +39,8 @@ class Rebuilder:
             try:
                 named = self._made(kind, info)
                 self._require_true_identity(kind, info, named)
-                built.append(attrs.evolve(named, name=info.name))
+                # The file's tuning stands: it may be its row's, or older than a declaration.
+                built.append(attrs.evolve(named, name=info.name, tuning=None))
             except InputError as error:
                 self.problems.append(f"{kind.noun} {info.name} cannot be verified: {error}")
         return built

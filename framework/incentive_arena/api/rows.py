@@ -23,6 +23,7 @@ class Row:
     mechanism: str | CompensationPolicy
     label: str | None = None
     tuning: Tuning | None = None
+    """Recorded in place of any that the mechanism declares."""
 
 
 @attrs.frozen

@@ -159,8 +159,9 @@ class _Planner:
         """A name or an instance, as the caller of `compare` would give it for one point."""
         if not settings:
             return item
-        if isinstance(item, Row):  # its record of tuning is of other values
-            return Row(self._with(kind, item.mechanism, settings), item.label)
+        if isinstance(item, Row):
+            tuning = item.tuning and item.tuning.before(dict(settings))
+            return Row(self._with(kind, item.mechanism, settings), item.label, tuning)
         if isinstance(item, str):
             return _extended(item, settings)
         return self._registry.configure(self._registry.adopt(kind, item).instance, dict(settings))

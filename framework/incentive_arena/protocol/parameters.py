@@ -3,7 +3,7 @@
 import math
 import numbers
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import attrs
@@ -38,6 +38,11 @@ class Tuning:
     def __attrs_post_init__(self) -> None:
         if type(self.trials) is not int or self.trials < 1 or not isinstance(self.on, str):
             raise InputError(f"{self} needs a whole number of trials, at least 1, and a text")
+
+    def before(self, changed: Iterable[str]) -> "Tuning":
+        """The record once those parameters are changed: the others still owe it their values."""
+        names = ", ".join(sorted(changed))
+        return Tuning(self.trials, f"{self.on} (before a change to {names})") if names else self
 
 
 def parameter(
@@ -86,7 +91,8 @@ def parameter_fields(component: object) -> dict[str, "attrs.Attribute[Any]"]:
     """The fields that a caller may set, by name."""
     kind = type(component)
     fields = attrs.fields(kind) if attrs.has(kind) else ()
-    return {f.name: f for f in fields if f.init and f.name[0] != "_" and f.name != "description"}
+    public = (f for f in fields if f.init and f.name[0] != "_" and f.name != "description")
+    return {f.name: f for f in public if not isinstance(f.default, Tuning)}
 
 
 def summary(component: object) -> str:

@@ -29,6 +29,7 @@ from incentive_arena.registry.specs import (
     without_folders,
 )
 from incentive_arena.registry.suite_files import read_suite_file, with_files_from
+from incentive_arena.registry.tunings import declared_tuning
 
 _Thing = TypeVar("_Thing")
 StrPath = str | os.PathLike[str]
@@ -107,7 +108,7 @@ class Registry:
         base, inherited = parse_spec(entry.spec or name)
         kept = {k: v for k, v in inherited.items() if k.split(".")[0] not in public}
         label = spec if public == settings else format_spec(name, public)
-        return self._named(label, instance, entry.provider, format_spec(base, kept | public))
+        return self._named(label, instance, entry, format_spec(base, kept | public))
 
     def adopt(self, kind: Kind[_Thing], instance: _Thing) -> Named[_Thing]:
         """Name an instance from a script: by its spec, if plugins alone can make it."""
@@ -122,7 +123,7 @@ class Registry:
                 spec = format_spec(entry.name, differences(values, self.parameters(entry.instance)))
                 with contextlib.suppress(InputError):
                     if plain_state(self.resolve(kind, spec).instance) == plain_state(instance):
-                        return self._named(spec, instance, entry.provider, spec, held=True)
+                        return self._named(spec, instance, entry, spec, held=True)
         name = format_spec(type(instance).__name__, values)
         return self._named(name, instance, None, None, held=True)
 
@@ -174,18 +175,18 @@ class Registry:
         self,
         name: str,
         instance: _Thing,
-        provider: Provider | None,
+        entry: Named[_Thing] | None,
         spec: str | None,
         *,
         held: bool = False,
     ) -> Named[_Thing]:
+        provider = entry.provider if entry else None
+        tuning = declared_tuning(instance, entry.instance if entry else instance)
         classes = {kind for kind in _classes(instance) if not loading.is_built_in(kind.__module__)}
         if provider and not held:
             classes.discard(type(instance))  # another plugin that registers it plays no part
         others = (e.provider for _, e in self._entries if type(e.instance) in classes)
-        return Named(
-            name, instance, provider, spec, held, part_providers=tuple(filter(None, others))
-        )
+        return Named(name, instance, provider, spec, held, tuning, tuple(filter(None, others)))
 
     def _of(self, kind: Kind[_Thing]) -> list[Named[_Thing]]:
         return [entry for its_kind, entry in self._entries if its_kind is kind]

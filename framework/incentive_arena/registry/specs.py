@@ -14,6 +14,7 @@ import numpy as np
 
 from incentive_arena.errors import InputError, explain
 from incentive_arena.protocol.component import state_of
+from incentive_arena.protocol.parameters import Tuning
 
 _Thing = TypeVar("_Thing")
 Plain = bool | int | float | str | None
@@ -96,7 +97,8 @@ def plain(value: object) -> Plain:
 
 
 def plain_state(instance: object) -> dict[str, Plain]:
-    return {name: plain(value) for name, value in state_of(instance).items()}
+    state = state_of(instance).items()
+    return {name: plain(value) for name, value in state if not isinstance(value, Tuning)}
 
 
 def changed(instance: _Thing, **changes: object) -> _Thing:
