@@ -152,6 +152,15 @@ def test_a_trace_shows_pulls_offers_and_regret(tmp_path, monkeypatch):
     assert "pulled for pay" in (tmp_path / "run.svg").read_text()
 
 
+def test_the_trace_command_takes_scales(tmp_path):
+    arguments = ["trace", "ilinucb-nogap", "--scenario", SMALL, "--horizon", "120"]
+    scales = ["--xscale", "linear", "--yscale", "log", "--plot", str(tmp_path / "run.svg")]
+    assert CliRunner().invoke(main, [*arguments, *scales]).exit_code == 0
+    run = trace("ilinucb-nogap", SMALL, horizon=120)
+    drawn = plot(run, xscale="linear", yscale="log").to_bytes("svg")
+    assert (tmp_path / "run.svg").read_bytes() == drawn != plot(run).to_bytes("svg")
+
+
 @given(st.lists(st.floats(1e-12, 1e99), min_size=1))
 def test_a_scale_covers_its_values_with_a_few_ticks(values):
     scale = LogScale.around([0, *values])

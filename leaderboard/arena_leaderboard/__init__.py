@@ -27,9 +27,9 @@ _LAZY = {
 def _on_demand(module: str, **options: str) -> "Format":
     """A module's `render`, imported on first use: every command loads this package."""
 
-    def render(results: "Results", show: Collection[str]) -> str | bytes:
+    def render(results: "Results", show: Collection[str], **look: str | None) -> str | bytes:
         found = importlib.import_module(f"{__name__}.{module}")
-        rendered: str | bytes = found.render(results, show, **options)
+        rendered: str | bytes = found.render(results, show, **options, **look)
         return rendered
 
     return render

@@ -12,7 +12,6 @@ from click.core import ParameterSource
 import incentive_arena as arena
 from incentive_arena import InputError, options, write_atomically
 
-_SCALE = click.Choice(["linear", "log"])
 _SWEEP_TABLE = options.OutputFile(
     "a sweep's table",
     {
@@ -21,8 +20,8 @@ _SWEEP_TABLE = options.OutputFile(
     },
 )
 _look = options.together(
-    click.option("--xscale", type=_SCALE, help="[default: what suits the panel]"),
-    click.option("--yscale", type=_SCALE, help="[default: what suits the panel]"),
+    options.xscale,
+    options.yscale,
     click.option(
         "--width",
         metavar="INCHES",

@@ -62,6 +62,10 @@ first_seed = click.option(
     "--first-seed", default=0, show_default=True, help="Seeds count up from this."
 )
 scenario = click.option("--scenario", metavar="SCENARIO", default="paper", show_default=True)
+xscale, yscale = (
+    click.option(name, type=click.Choice(["linear", "log"]), help="[default: what suits the panel]")
+    for name in ("--xscale", "--yscale")
+)
 jobs = click.option("--jobs", type=int, help="Worker processes.  [default: all usable cores]")
 # Not `flag_value=False, default=True`, which click 8.3.0 to 8.3.2 read as always off.
 no_cache = click.option(

@@ -76,25 +76,28 @@ def compare(
 @options.plugins
 @click.option("--out", type=TRACE_FILE, help="Save every round: .csv, or .npz for all the arrays.")
 @click.option("--plot", type=FIGURE_FILE, help="Draw pulls, offers and regret: PNG, SVG or PDF.")
+@options.xscale
+@options.yscale
 def trace(plugins: tuple[Path, ...], out: Path | None, plot: Path | None, **arguments: Any) -> None:
     """Save or draw one run round by round: the very run that compare scores.
 
     If a plugin raises an exception, its whole traceback is shown.
     """
     registry = Registry.load(plugins)
+    look = {name: arguments.pop(name) for name in ("xscale", "yscale")}
     with tracebacks():
         run = arena.trace(plugins=registry, **arguments)
     summary = (
         f"{out or plot or arguments['mechanism']}: {len(run.arm):,} rounds, "
         f"regret {run.regret.sum():,.6g}, compensation {run.compensation.sum():,.6g}"
     )
-    deliver(lambda: say(summary), {out: run.save, plot: _figure_saver(registry, run)})
+    deliver(lambda: say(summary), {out: run.save, plot: _figure_saver(registry, run, **look)})
 
 
-def _figure_saver(registry: Registry, data: Any) -> Callable[[Path], None]:
+def _figure_saver(registry: Registry, data: Any, **look: str | None) -> Callable[[Path], None]:
     def save(path: Path) -> None:
         draw = registry.resolve(FORMAT, path.suffix[1:].lower()).instance
-        write_atomically(path, draw(data, ()))
+        write_atomically(path, draw(data, (), **look))
 
     return save
 

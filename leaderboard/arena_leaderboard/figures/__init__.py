@@ -1,6 +1,7 @@
 """Figures as PNG, SVG or PDF, or as matplotlib's own. The same data give the same bytes."""
 
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from arena_leaderboard.figures.chosen import results_figure
 from arena_leaderboard.figures.layout import Look
@@ -45,7 +46,7 @@ def plot(
     )
 
 
-def render(data: Results | Trace, show: Collection[str], kind: str) -> bytes:
+def render(data: Results | Trace, show: Collection[str], kind: str, **look: Any) -> bytes:
     """The formats png, svg and pdf, which `compare --plot` and `trace --plot` use."""
-    figure = plot(data) if isinstance(data, Trace) else overview(data, by_scenario=True)
+    figure = plot(data, **look) if isinstance(data, Trace) else overview(data, by_scenario=True)
     return figure.to_bytes(kind)
