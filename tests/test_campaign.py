@@ -95,6 +95,17 @@ def test_it_makes_the_offers_of_a_trace_with_people_and_feedback(create):
     assert campaign.spent > 0
 
 
+def test_tastes_and_feedback_of_the_wrong_shape_are_refused(create):
+    with pytest.raises(InputError, match="tastes must hold numbers for people x attributes"):
+        create("chen-frazier-kempe", ["tea", "jam"], public={"tastes": [1, 0]})
+    campaign = create("chen-frazier-kempe", ["tea", "jam"], public={"tastes": [[1, 0], [0, 1]]})
+    ticket = campaign.offer()
+    for feedback in (None, 1, [1], [1, 2, 3]):
+        with pytest.raises(RunError, match="feedback must hold 2 numbers"):
+            campaign.report(ticket.id, "tea", 1, feedback=feedback)
+    assert campaign.report(ticket.id, "tea", 1, feedback=[1, 2]) == ticket.payments.get("tea", 0)
+
+
 @pytest.mark.parametrize("mechanism", GAP)
 def test_play_goes_on_past_the_horizon(mechanism, create):
     campaign = create(mechanism, horizon=2)

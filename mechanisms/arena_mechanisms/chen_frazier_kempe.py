@@ -1,4 +1,5 @@
 import math
+from typing import ClassVar
 
 import attrs
 import numpy as np
@@ -14,7 +15,7 @@ class ChenFrazierKempe(CompensationPolicy):
 
     batched = True
     handles = ("people", "delay")
-    needs = ("tastes",)
+    needs: ClassVar = {"tastes": ("people", "attributes")}
 
     trials: float = parameter(
         1.0, "Few pulls is under this times ln(t + 2).", above=0, search=Search(0.03, 10, log=True)
@@ -42,6 +43,8 @@ class ChenFrazierKempe(CompensationPolicy):
         return Offer.menu(menu)
 
     def observe(self, outcome: Outcome) -> None:
+        if np.shape(outcome.feedback)[self.pulls.ndim - 1 :] != self.tastes.shape[-1:]:
+            raise ValueError(f"feedback must hold {self.tastes.shape[-1]} numbers, as a taste does")
         at = (*self.runs, outcome.arm)
         self.pulls[at] = pulls = self.pulls[at] + 1
         self.record[at] += (outcome.feedback - self.record[at]) / pulls[..., None]

@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 import attrs
 import numpy as np
 
@@ -10,7 +12,7 @@ class LaunchBonus(CompensationPolicy):
 
     batched = True
     handles = "all"
-    needs = ("raters",)
+    needs: ClassVar = {"raters": ("arms",)}
 
     payment: float = parameter(
         0.5, "The flat payment.", at_least=0, search=Search(0.02, 3, log=True)
@@ -20,8 +22,7 @@ class LaunchBonus(CompensationPolicy):
     )
 
     def start(self, setting: Setting) -> None:
-        self.raters, known = np.zeros(setting.features.shape[:-1]), setting.public["raters"]
-        self.raters[..., : known.shape[-1]] = known  # a campaign may have added arms since
+        self.raters = setting.public["raters"].astype(float)
         self.runs = np.indices(self.raters.shape[:-1])
 
     def offer(self, round: Round) -> Offer:

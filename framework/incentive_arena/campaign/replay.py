@@ -2,7 +2,8 @@
 
 import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import attrs
@@ -14,7 +15,7 @@ from incentive_arena.engine.nature import draw_ties
 from incentive_arena.engine.offers import Offers
 from incentive_arena.engine.players import Policies
 from incentive_arena.engine.views import stacked
-from incentive_arena.errors import RunError, explain
+from incentive_arena.errors import InputError, RunError, explain
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.rounds import Outcome, Round, Setting, tie_order
 from incentive_arena.toolkit.arrays import Floats, index_features, read_only
@@ -37,9 +38,19 @@ class Terms:
         self, policy: CompensationPolicy, features: Floats, changes: Sequence[str]
     ) -> Policies:
         public = {name: np.array([values]) for name, values in self.public.items()}
+        for name, axes in policy.needs.items() if isinstance(policy.needs, Mapping) else ():
+            public[name] = self._fitted(name, axes, features.shape[1])[None]
         facts = self.horizon, self.noise, Rng.seeded("", ()), frozenset(changes), public
         setting = Setting(features, *facts, self.price if policy.sees_price else None)
         return Policies(policy, setting, [self.seed], [-1, -1])
+
+    def _fitted(self, name: str, axes: Sequence[str], pool: int) -> Floats:
+        """A public array of the shape that a policy declares, with zeros for arms added since."""
+        shape, by_arm = np.shape(self.public[name]), [axis == "arms" for axis in axes]
+        if len(shape) != len(axes) or 0 in shape or set(compress(shape, by_arm)) - {self.arms}:
+            wanted = " x ".join(f"{self.arms} arms" if axis == "arms" else axis for axis in axes)
+            raise InputError(f"public {name} must hold numbers for {wanted}, got shape {shape}")
+        return np.pad(self.public[name], [(0, each * (pool - self.arms)) for each in by_arm])
 
 
 @attrs.frozen

@@ -22,7 +22,10 @@ class CompensationPolicy(Component, ABC):
     handles: ClassVar[Collection[str]] = HANDLED_BY_DEFAULT
     """The `CHANGES` that it can follow, or "all". It is not applicable where there are others."""
     needs: ClassVar[Collection[str]] = ()
-    """The names in `setting.public` without which it is not applicable."""
+    """The names in `setting.public` without which it is not applicable.
+
+    As a mapping it also names each array's axes, as in {"raters": ("arms",)}, for a campaign.
+    """
 
     def start(self, setting: Setting) -> None:
         """Set up the state of a run."""
