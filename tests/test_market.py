@@ -14,6 +14,7 @@ from arena_worlds import Market, decide, gains
 from arena_worlds.data.market import deciding
 from arena_worlds.data.market.command import decide_command
 from arena_worlds.data.market.customer import Customer
+from arena_worlds.data.market.gains import Estimate
 from helpers import play
 from incentive_arena import Campaign, InputError, check, compare, trace, verify, worlds
 
@@ -136,9 +137,21 @@ def test_results_verify_give_the_gain_and_hold_no_ids(file, tmp_path):
     unpaid, paying = (entry.own_totals["money_net"] for entry in results.entries)
     (gain,) = gains(results).values()
     interval = stats.ttest_rel(paying, unpaid).confidence_interval()
-    assert (gain.net.low, gain.net.high) == pytest.approx(interval)
+    assert gain.net.mean == pytest.approx(np.mean(interval))
+    assert gain.net.low == pytest.approx(interval.low)
+    assert interval.high - 1e-9 <= gain.net.high < np.subtract(paying, unpaid).max()
     results.save(tmp_path / "a.json")
     assert verify(tmp_path / "a.json", data=[file], jobs=1).differences == ()
+
+
+def test_the_interval_holds_a_gain_from_a_few_hits_more_often_than_t():
+    rng = np.random.default_rng(0)
+    hits = (rng.random((1000, 32)) < 0.2) * rng.exponential(10, (1000, 32))
+    samples = hits + rng.normal(size=hits.shape)
+    truth, found = 0.2 * 10, [Estimate.of(sample) for sample in samples]
+    assert np.mean(stats.ttest_1samp(samples, truth, axis=1).pvalue > 0.05) < 0.88
+    assert np.mean([each.low <= truth <= each.high for each in found]) > 0.9
+    assert np.mean([each.low > truth for each in found]) < 0.025
 
 
 def test_it_pays_where_good_new_items_would_never_be_tried(market):
@@ -217,6 +230,16 @@ def test_a_live_record_goes_by_id_whatever_its_order(tmp_path, kind):
         Campaign.create(tmp_path / "a.db", BONUS, arms=["tea", "rye"], public=record)
     with Campaign.create(tmp_path / "a.db", BONUS, arms=["tea", "jam"], public=record) as live:
         assert live.offer().payments == {"jam": 1.5}
+
+
+@pytest.mark.parametrize("raters", [[50], [50, 3, 0], 50, [], [[50, 3]], {"tea": [1], "jam": [2]}])
+def test_a_live_record_needs_one_number_for_each_arm(tmp_path, raters):
+    terms = {"arms": ["tea", "jam"], "public": {"raters": raters}}
+    with pytest.raises(InputError, match="raters must hold numbers for 2 arms, got shape"):
+        Campaign.create(tmp_path / "a.db", BONUS, **terms)
+    Campaign.create(tmp_path / "a.db", "bonus-menu", **terms).close()
+    with pytest.raises(InputError, match="raters must hold numbers for 2 arms, got shape"):
+        Campaign.open(tmp_path / "a.db", mechanism=BONUS)
 
 
 def test_what_cannot_be_decided_is_refused(market):

@@ -6,7 +6,16 @@ import attrs
 import numpy as np
 from scipy.special import stdtrit
 
-from incentive_arena import MIN_SEEDS, Entry, Floats, InputError, Results, RunError
+from incentive_arena import (
+    MIN_SEEDS,
+    Entry,
+    Floats,
+    InputError,
+    Results,
+    RunError,
+    estimate,
+    resampled_means,
+)
 
 UNPAID = "no-compensation"
 
@@ -21,9 +30,15 @@ class Estimate:
 
     @classmethod
     def of(cls, values: Floats) -> Self:
+        """Spans the t interval and the boards' bootstrap, as each alone is too narrow.
+
+        A few campaigns that find a hit skew the gain, so that t ends too low. With few seeds the
+        bootstrap starts too high, which would say "pay" too often.
+        """
         mean, count = float(values.mean()), len(values)
         margin = float(stdtrit(count - 1, 0.975) * values.std(ddof=1) / count**0.5)
-        return cls(mean, mean - margin, mean + margin)
+        _, low, high = estimate(resampled_means(values)).tolist()
+        return cls(mean, min(low, mean - margin), max(high, mean + margin))
 
 
 @attrs.frozen
