@@ -8,7 +8,15 @@ from typing import Any
 
 from incentive_arena.kernels import LANES
 from incentive_arena.kernels.compiler import Floats, kernel
-from incentive_arena.kernels.lanes import add_product, load, store, sum_of, zeros
+from incentive_arena.kernels.lanes import (
+    add_product,
+    load,
+    prefetch,
+    store,
+    sum_of,
+    transpose_tile,
+    zeros,
+)
 
 
 @kernel
@@ -24,11 +32,25 @@ def _combination(weights: Floats, rows: Floats, j: int) -> Any:
 def _four_combinations(weights: Floats, i: int, rows: Floats, j: int) -> Any:
     """The same for the four columns of `weights` from i, which share the reading of `rows`."""
     a = b = c = d = zeros()
+    i = max(i, 0)  # spares the registers that negative indices would take
     for k in range(len(rows)):
         row = load(rows[k], j)
         a, b = add_product(a, weights[k, i], row), add_product(b, weights[k, i + 1], row)
         c, d = add_product(c, weights[k, i + 2], row), add_product(d, weights[k, i + 3], row)
     return a, b, c, d
+
+
+@kernel
+def _transpose(out: Floats, matrix: Floats) -> None:
+    rows, columns = matrix.shape
+    if min(rows, columns) < 4:
+        for a in range(rows):
+            for i in range(columns):
+                out[i, a] = matrix[a, i]
+        return
+    for a in range(0, rows, 4):
+        for i in range(0, columns, 4):
+            transpose_tile(out, matrix, min(a, rows - 4), min(i, columns - 4))  # edges overlap
 
 
 @kernel
@@ -45,14 +67,22 @@ def combine(out: Floats, weights: Floats, rows: Floats) -> None:
 
 
 @kernel
-def squared_norms(out: Floats, panels: Floats, root: Floats) -> None:
-    """Of the rows of panels @ root."""
-    for p in range(len(panels)):
+def estimate(
+    means: Floats, variances: Floats, panels: Floats, rows: Floats, weights: Floats, root: Floats
+) -> None:
+    """Lay `rows` out as panels. Find rows @ weights, and the squared norms of rows @ root."""
+    for p, panel in enumerate(panels):
+        _transpose(panel, rows[p * LANES : (p + 1) * LANES])
+        store(means, p * LANES, _combination(weights, panel, 0))
         total = zeros()
         for i in range(0, len(root), 4):
-            for whitened in _four_combinations(root, i, panels[p], 0):
+            # The next panel comes from memory while this one keeps the multipliers busy.
+            for k in range(i, i + 4):
+                prefetch(rows, (p + 1) * panel.size + k * LANES)
+                prefetch(panel, panel.size + k * LANES)
+            for whitened in _four_combinations(root, i, panel, 0):
                 total = add_product(total, whitened, whitened)
-        store(out, p * LANES, total)
+        store(variances, p * LANES, total)
 
 
 @kernel

@@ -64,6 +64,43 @@ def store(_: Any, vector: Any, start: Any, lanes: Any) -> Any:
 
 
 @_intrinsic
+def prefetch(_: Any, vector: Any, start: Any) -> Any:
+    """Start to bring vector[start : start + LANES] into the cache. It may lie past the end."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(hint) for hint in (0, 2, 1)]  # to read, second level, data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (first, *hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for byte in range(0, 8 * LANES, 64):
+            builder.call(function, [builder.gep(first, [cgutils.int32_t(byte)]), *hints])
+
+    return types.void(vector, types.intp), code
+
+
+@_intrinsic
+def transpose_tile(_: Any, out: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """out[column : column + 4, row : row + 4] = matrix[row : row + 4, column : column + 4]'"""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def tile(argument: int, row: Any, column: Any) -> list[Any]:
+            kind, four = signature.args[argument], ir.VectorType(ir.DoubleType(), 4).as_pointer()
+            array = context.make_array(kind)(context, builder, values[argument])
+            places = ([builder.add(row, row.type(k)), column] for k in range(4))
+            starts = (cgutils.get_item_pointer(context, builder, kind, array, at) for at in places)
+            return [builder.bitcast(start, four) for start in starts]
+
+        rows = [builder.load(address, align=8) for address in tile(1, values[2], values[3])]
+        halves = [ir.VectorType(cgutils.int32_t, 4)([k, k + 4, k + 1, k + 5]) for k in (0, 2)]
+        for _ in range(2):  # interleaving twice transposes
+            rows = [builder.shuffle_vector(*rows[k::2], half) for k in (0, 1) for half in halves]
+        for value, address in zip(rows, tile(0, values[3], values[2]), strict=True):
+            builder.store(value, address, align=8)
+
+    return types.void(out, matrix, types.intp, types.intp), code
+
+
+@_intrinsic
 def sum_of(_: Any, lanes: Any) -> Any:
     """The sum of the lanes, added by halves."""
 

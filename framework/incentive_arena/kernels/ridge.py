@@ -18,10 +18,10 @@ from incentive_arena.kernels.algebra import (
     copy,
     differ,
     dot,
+    estimate,
     fold,
     product,
     shrink,
-    squared_norms,
 )
 from incentive_arena.kernels.compiler import (
     Floats,
@@ -199,27 +199,24 @@ def show_features(
     vectors: OutFloats3,
     columns: OutFloats2,
     streaks: OutInts1,
+    room: OutFloats1,
 ) -> None:
     """Estimate afresh in the runs where `shown` differs from `features`, which may be empty."""
     for run in range(len(shown)):
-        arms, dim = shown[run].shape
         same = 0
         while same < features.shape[1] and not differ(shown[run, same], features[run, same]):
             same += 1
-        if same == arms:
+        if same == shown.shape[1]:
             continue
         if streaks[run]:
             _end_streak(root[run], vectors[run], streaks[run])
             streaks[run] = 0
-        for a in range(arms):
-            for i in range(dim):
-                panels[run, a // LANES, i, a % LANES] = shown[run, a, i]
-        padded = columns[run]  # free, now that no streak is under way
-        product(padded, panels[run], vectors[run, 0])
+        # These are free, now that no streak is under way.
+        padded = columns[run]
+        wanted = root[run] if variances.size else root[run, :0]
+        estimate(padded, room, panels[run], shown[run], vectors[run, 0], wanted)
         copy(means[run], padded)
-        if variances.size:
-            squared_norms(padded, panels[run], root[run])
-            copy(variances[run], padded)
+        copy(variances[run], room)
 
 
 @kernel

@@ -78,7 +78,7 @@ class FeatureSpace(Form):
             self._variances = np.empty((runs, 0))
         kernels.show_features(
             features, known, self._panels, means, self._variances,
-            self._root, self._vectors, self._columns, self._streaks,
+            self._root, self._vectors, self._columns, self._streaks, np.empty(_padded(arms)),
         )  # fmt: skip
         self._features, self.means = features, means
 
