@@ -24,7 +24,8 @@ class Contexts(Sized):
 
     def world(self, rng: np.random.Generator) -> World:
         self.require_memory()
-        spreads = np.sqrt(rng.random(self.system_dim))
+        # With a row for each arm, NumPy scales a whole round in one loop.
+        spreads = np.tile(np.sqrt(rng.random(self.system_dim)), (self.arms, 1))
         projection = unit_rows(rng.standard_normal((self.user_dim, self.system_dim)))
         theta = unit_rows(rng.standard_normal((self.user_dim,)))
         lasting = rng.standard_normal((self.arms, self.system_dim))
