@@ -25,6 +25,7 @@ from helpers import (
 from incentive_arena import ArenaWarning, compare
 from incentive_arena.api.experiment import Experiment
 from incentive_arena.cli import main
+from incentive_arena.registry.imports import imported_names
 from incentive_arena.registry.kinds import MECHANISM
 from incentive_arena.registry.registry import Registry
 from incentive_arena.store.database import Store
@@ -262,3 +263,18 @@ def test_a_worker_stuck_in_compiled_code_ends_with_its_command(tmp_path):
     assert "sleep" in [child.name() for child in children]
     process.kill()
     wait_until(lambda: all(not c.is_running() or c.status() == "zombie" for c in children), 10)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import a\ndef f(): pass\nclass C:\n    def g(self):\n        import b\ndef h(): pass\n",
+        "import a, b\n@f\n@g\ndef h(): pass\n",
+        "import a, b\ntext = '''\ndef f():\n'''\n",
+        "from a import (\n    x,\n)\nif x: from b.c import*\ndef f(): 'import c'\n",
+        "import a\r\ndef f():\r\n\timport\\\r\n b\r\nclass C: pass\r\n",
+    ],
+)
+def test_every_import_of_a_file_is_found(source, tmp_path):
+    (tmp_path / "module.py").write_bytes(source.encode())
+    assert imported_names(tmp_path / "module.py") == {"a", "b"}

@@ -6,12 +6,15 @@ import contextlib
 import functools
 import importlib.machinery
 import importlib.util
+import re
 import sys
 import tempfile
 from pathlib import Path
 from types import ModuleType
 
 from incentive_arena.errors import InputError
+
+_BEFORE_A_DEFINITION = re.compile(rb"\n(?=@|def |class )")
 
 
 def import_file(name: str, path: Path) -> ModuleType:
@@ -36,10 +39,14 @@ def imported_names(file: Path) -> frozenset[str]:
 
 @functools.lru_cache(maxsize=1000)
 def _imported_by(source: bytes) -> frozenset[str]:
-    try:
-        statements: list[ast.AST] = [ast.parse(source)]
-    except (SyntaxError, ValueError):
-        return frozenset()  # it cannot be imported either
+    # Parsing is slow, and most files say "import" for the last time near their start.
+    last = max((word.end() for word in re.finditer(rb"import\b", source)), default=0)
+    gap = _BEFORE_A_DEFINITION.search(source, last)
+    statements: list[ast.AST] = []
+    for end in (gap.end(), None) if gap else (None,):
+        with contextlib.suppress(SyntaxError, ValueError):  # cut in a statement, or not importable
+            statements = [ast.parse(source[:end])]
+            break
     modules = []
     while statements:
         node = statements.pop()
