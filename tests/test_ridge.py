@@ -249,3 +249,17 @@ def test_features_that_are_overwritten_in_place_do_not_go_unnoticed():
     rows[0][0] = 3.0
     ridge.set_features(rows)
     assert ridge.widths == pytest.approx([3.0])
+
+
+@pytest.mark.parametrize("dim", [1, 3, 4, 5, 18])
+@pytest.mark.parametrize("arms", [1, 3, 4, 7, 16, 19, 38])
+def test_new_features_are_estimated_whatever_is_left_over_from_whole_tiles(arms, dim):
+    rng = np.random.default_rng(0)
+    first, *later = rng.standard_normal((4, 2, arms, dim))
+    ridge = Ridge(first, 0.5)
+    ridge.update(0, 1.0)
+    inverse = np.linalg.inv(0.5 * np.eye(dim) + first[:, :1].mT @ first[:, :1])
+    for features in later:
+        ridge.set_features(features)
+        np.testing.assert_allclose(ridge.means, np.matvec(features @ inverse, first[:, 0]))
+        np.testing.assert_allclose(ridge.widths**2, np.vecdot(features @ inverse, features))

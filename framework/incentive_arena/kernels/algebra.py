@@ -42,6 +42,7 @@ def _four_combinations(weights: Floats, i: int, rows: Floats, j: int) -> Any:
 
 @kernel
 def _transpose(out: Floats, matrix: Floats) -> None:
+    """Into the first columns of `out`."""
     rows, columns = matrix.shape
     if min(rows, columns) < 4:
         for a in range(rows):

@@ -15,6 +15,8 @@ from incentive_arena.kernels import LANES
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _intrinsic: Callable[[Any], Any] = extending.intrinsic
+_declared: Callable[..., Any] = cgutils.get_or_insert_function
+_item: Callable[..., Any] = cgutils.get_item_pointer
 
 
 class _Lanes(types.Type):
@@ -71,7 +73,7 @@ def prefetch(_: Any, vector: Any, start: Any) -> Any:
         first = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
         hints = [cgutils.int32_t(hint) for hint in (0, 2, 1)]  # to read, second level, data
         kind = ir.FunctionType(ir.VoidType(), [value.type for value in (first, *hints)])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function = _declared(builder.module, kind, "llvm.prefetch.p0")
         for byte in range(0, 8 * LANES, 64):
             builder.call(function, [builder.gep(first, [cgutils.int32_t(byte)]), *hints])
 
@@ -87,7 +89,7 @@ def transpose_tile(_: Any, out: Any, matrix: Any, row: Any, column: Any) -> Any:
             kind, four = signature.args[argument], ir.VectorType(ir.DoubleType(), 4).as_pointer()
             array = context.make_array(kind)(context, builder, values[argument])
             places = ([builder.add(row, row.type(k)), column] for k in range(4))
-            starts = (cgutils.get_item_pointer(context, builder, kind, array, at) for at in places)
+            starts = (_item(context, builder, kind, array, at) for at in places)
             return [builder.bitcast(start, four) for start in starts]
 
         rows = [builder.load(address, align=8) for address in tile(1, values[2], values[3])]

@@ -11,7 +11,6 @@ import math
 
 import numpy as np
 
-from incentive_arena.kernels import LANES
 from incentive_arena.kernels.algebra import (
     add,
     combine,
@@ -211,9 +210,8 @@ def show_features(
         if streaks[run]:
             _end_streak(root[run], vectors[run], streaks[run])
             streaks[run] = 0
-        # These are free, now that no streak is under way.
-        padded = columns[run]
-        wanted = root[run] if variances.size else root[run, :0]
+        padded = columns[run]  # free, now that no streak is under way
+        wanted = root[run] if variances.size else root[run, :0]  # no rows, no work for widths
         estimate(padded, room, panels[run], shown[run], vectors[run, 0], wanted)
         copy(means[run], padded)
         copy(variances[run], room)
