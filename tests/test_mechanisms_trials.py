@@ -85,16 +85,27 @@ def test_the_belief_forgets_when_means_move_and_only_then():
     assert belief.means[1] == pytest.approx(-1.0, abs=0.3)
 
 
+@pytest.mark.parametrize("inflation", [0.0, 1.5])
+def test_the_belief_takes_out_what_pay_adds_to_reported_rewards(inflation):
+    rng = np.random.default_rng(2)
+    belief = believed(np.eye(2), [0.0, 1.0], 0.1, 0.1, pulls=20)
+    for pay in rng.random(400):
+        belief.update(Outcome(0, rng.normal(inflation * pay, 0.1), pay))
+    assert belief.means == pytest.approx([0.0, 1.0], abs=0.06)  # not 0.75 for the paid arm
+
+
 def test_the_value_of_a_trial_by_hand():
-    policy = TrialNoGap(optimism=2, foresight=0.5, patience=0.1)
+    policy = TrialNoGap(optimism=2, patience=0.1)
     policy.start(Setting(np.eye(2)[None], 101, 1.0, Rng.seeded("", [0]), price=3.0))
-    variances, noise = np.array([[1.0, 0.0]]), np.ones((1, 1))
-    policy.trial_value(attrs.evolve(round_at(0, [0, 0]), budget=np.array([10.0])), variances, noise)
+    given = np.array([[1.0, 0.0]]), np.ones((1, 1)), np.full((1, 1), 8.0)
+    policy.trial_value(attrs.evolve(round_at(0, [0, 0]), budget=np.array([10.0])), *given)
+    policy.note_favourite(np.array([1]))
     later = attrs.evolve(round_at(1, [0, 0]), budget=np.array([2.0]))
-    bonus, weight = policy.trial_value(later, variances, noise)
-    # The stake is 0.5 * 100 rounds * 1/2 = 25, and 8 spent with 2 left adds 4 to the price.
-    assert bonus[0] == pytest.approx([2 * 2.5 / 3.5 * math.sqrt(2 * math.log(26)), 0])
-    assert weight[0] == pytest.approx([7 / 3.5, 7])
+    bonus, weight = policy.trial_value(later, *given)
+    # A change of favourite leaves a loyalty of 0.8, so the stake is 100 rounds * 0.64 * 1/2 = 32.
+    quantile = math.sqrt(2 * math.log(33) * (1 + 4 / 8 * math.log(33)))
+    assert bonus[0] == pytest.approx([2 * 3.2 / 4.2 * quantile, 0])
+    assert weight[0] == pytest.approx([7 / 4.2, 7])  # 8 spent with 2 left adds 4 to the price
 
 
 @pytest.mark.parametrize("name", BOTH)
@@ -127,7 +138,7 @@ def test_it_keeps_up_the_least_subsidy_if_that_is_worth_its_price(price, steers)
     late = slice(-200, None)
     run = trace("trial-auction", world, price=price)
     taken = run.arm[late] == 5
-    assert taken.mean() > 0.65 if steers else taken.mean() < 0.1
+    assert taken.mean() > 0.9 if steers else taken.mean() < 0.1
     assert (run.payment[late] < 0.3 * 1.5).all()
 
 
@@ -137,8 +148,33 @@ def test_late_outcomes_do_not_make_it_buy_one_trial_again_and_again():
     assert (run.arm[-100:] == 5).mean() > 0.9
 
 
-def test_it_pays_nothing_where_arms_are_new_each_round():
-    assert not trace("trial-auction", "contexts", horizon=50).payment.any()
+def test_it_pays_for_trials_only_as_far_as_new_arms_do_not_bring_them():
+    def played(name, diversity):
+        world = f"contexts:diversity={diversity},horizon=600"
+        return compare([name], scenarios=world, seeds=16, jobs=1).ranking[0]
+
+    assert played("trial-auction", 1).compensation < played("trial-auction", 0.01).compensation / 2
+    assert played("trial-auction", 0.01).score < played("no-compensation", 0.01).score / 2
+
+
+def test_a_few_alike_first_arms_do_not_hide_a_far_better_one():
+    @attrs.frozen(kw_only=True)
+    class Needle(Scenario):
+        def world(self, rng):
+            means = rng.permutation([0.1, 0.11, 0.12, 0.13, 3.0])
+            return World(np.eye(5), np.eye(5), means)
+
+    for seed in range(8):
+        run = trace("trial-auction", Needle(user=Myopic(), horizon=300, noise=0.02), seed=seed)
+        assert not run.regret[-100:].any()
+
+
+def test_the_no_gap_rule_lets_the_user_find_out_rather_than_outbid_them_for_ever():
+    # The user starts every arm at 0, far above the truth, and their penalty keeps it there.
+    world = shop(unit=-1.0, noise=0.01, user=Myopic(regularization=2), horizon=1500)
+    yields, insists = trace("trial-nogap", world), trace("trial-nogap:yielding=1e-9", world)
+    assert not yields.payment[-500:].any()
+    assert insists.payment[-500:].all()
 
 
 @pytest.mark.parametrize("policy", [TrialAuction(), TrialNoGap()], ids=BOTH)

@@ -3,79 +3,117 @@
 import numpy as np
 
 from arena_mechanisms.fay_herriot import design_matrix, fay_herriot
-from incentive_arena import Floats, Outcome, PerRun, Setting
+from arena_mechanisms.places import first_arms
+from incentive_arena import Outcome, PerRun, Round, Setting
 
 _NOISE_PULLS = 12  # the stated noise counts as this many pulls; with rare clicks it is too high
-_PRIOR_ARMS = 1.5  # the guess at the spread counts as this many arms, so the data soon outweigh it
-_OWN = 0.05  # the share of that guess which features are expected to miss
+_OWN = 1 / 16  # the share of the spread that features are expected to miss
 _GROWTH = 1.2  # a fit for each fifth more data; more often gains little
+_SURE = 2.0  # standard errors by which pay must seem to raise rewards, as it seldom does
 _RECENT, _ALARM = 10, 4.0  # means have moved if that many pulls are off by these standard errors
 _KEPT = 0.01  # of the past, after such an alarm: enough to know which arms were good
 
 
 class Belief:
-    """Each arm's `means` and `variances`; the variance of the `noise`, and the arms' `spread`.
+    """For each arm: `pulls`, `means`, `variances`, and `news`, the share that a pull would remove.
 
-    `unit` is the root of the spread. The last three have an arm axis of length 1.
+    For each run, with an arm axis of length 1: the variance of the `noise`; that of the arms,
+    `spread`, and its root, `unit`; and `trials`, which is 1 plus the news so far.
     """
 
     def __init__(self, setting: Setting, prior: float) -> None:
+        shape = setting.features.shape[:-1]
         self._stated = max(setting.noise, 1e-6) ** 2  # so that nothing is divided by 0
         self._prior, self._drifts = prior, "drift" in setting.changes
-        self._pulls, self._averages, self.means = np.zeros((3, *setting.features.shape[:-1]))
-        self._runs = tuple(np.indices(self.means.shape[:-1]))
-        self._scatter, self._repeats, self._bias, self._age = np.zeros((4, *self.means.shape[:-1]))
-        self._due, self._parts = np.zeros(self._age.shape), np.zeros((*self._age.shape, 2))
-        self.noise, self.spread = np.full((2, *self._age.shape, 1), self._stated)
-        self.unit = np.sqrt(self.spread)
-        self.variances = self.means + self._stated
-        self._shown, self._design = setting.features, design_matrix(setting.features)
+        self._features = self._fitted = setting.features
+        self._design = design_matrix(setting.features)
+        self._unseen = np.ones(shape, bool) if "arrivals" in setting.changes else None
+        self.pulls, self.means, self._rewards, self._pay = np.zeros((4, *shape))
+        self._first_arm = first_arms(self.means)
+        self._scatter, self._repeats, self._age, self._due = np.zeros((4, *shape[:-1]))
+        self._bias, self._products, self._squares, self._inflation = np.zeros((4, *shape[:-1]))
+        self._parts = np.zeros((*shape[:-1], 2))
+        self.noise, self.spread = np.full((2, *shape[:-1], 1), self._stated)
+        self.unit, self.trials = np.sqrt(self.spread), np.ones(self.noise.shape)
+        self.variances, self.news = np.full(shape, self._stated), np.full(shape, 0.5)
 
-    def show(self, features: Floats) -> None:
-        """Take the pool's features, which are zero for arms that have yet to arrive."""
-        if features is self._shown:
-            return
-        self._shown, design = features, design_matrix(features)
-        self._due = self._due * (design == self._design).all(axis=(-2, -1))  # fit any newcomers
-        self._design = design
+    def show(self, round: Round) -> None:
+        """Take the features for the next fit, which is due at once if arms have arrived."""
+        self._features = round.features
+        if self._unseen is not None and (new := self._unseen & round.available).any():
+            self._unseen &= ~new
+            share = new.sum(axis=-1) / round.available.sum(axis=-1)
+            self._due = self._due * (share == 0)
+            self._keep_trials(1 - share)  # those of older arms need not carry over to newcomers
 
-    def update(self, outcome: Outcome) -> PerRun:
-        """Learn from a pull. Returns the share of the past that is kept: 1 unless means moved."""
-        at, noise = (*self._runs, outcome.arm), self.noise[..., 0]
-        self._pulls[at] = pulls = self._pulls[at] + 1
-        error, surprise = outcome.reward - self._averages[at], outcome.reward - self.means[at]
-        self._averages[at] += error / pulls
-        self._scatter = self._scatter + error**2 * (1 - 1 / pulls)
-        self._repeats = self._repeats + np.minimum(pulls - 1, 1)
-        total = self.variances[at] + noise
-        self.means[at] += surprise * self.variances[at] / total  # between fits, this arm alone
-        self.variances[at] *= noise / total
-        kept: PerRun = 1.0
+    def update(self, outcome: Outcome) -> None:
+        at, noise = self._first_arm + outcome.arm, self.noise[..., 0]
+        self._record(at, outcome)
+        mean, news = self.means.take(at), self.news.take(at)
+        surprise = outcome.reward - self._inflation * outcome.payment - mean
+        self.trials = self.trials + news[..., None]
         if self._drifts:
-            self._bias = self._bias + (surprise / np.sqrt(total) - self._bias) / _RECENT
-            moved = np.abs(self._bias) * np.sqrt(2 * _RECENT - 1) > _ALARM
-            kept, self._bias = np.where(moved, _KEPT, 1.0), self._bias * ~moved
-            self._pulls *= kept[..., None]
-            self._age, self._due, kept = self._age * kept, self._due * ~moved, kept[..., None]
+            self._forget_if_moved(surprise / np.sqrt(self.variances.take(at) + noise))
+        self.means.put(at, mean + news * surprise)  # between fits, this arm alone
+        self.variances.put(at, news * noise)
+        self.news.put(at, news / (1 + news))
         self._age = self._age + 1
         if (due := self._age >= self._due).any():
             self._fit(due)
-        return kept
+
+    def _record(self, at: PerRun, outcome: Outcome) -> None:
+        """Keep each arm's average reward and pay, and how the two scatter around those."""
+        pulls, reward, pay = self.pulls.take(at) + 1, self._rewards.take(at), self._pay.take(at)
+        more_reward, more_pay = outcome.reward - reward, outcome.payment - pay
+        self.pulls.put(at, pulls)
+        self._rewards.put(at, reward + more_reward / pulls)
+        self._pay.put(at, pay + more_pay / pulls)
+
+        # Some users report more when paid more. Taken at their word, they make prices spiral.
+        share = 1 - 1 / pulls
+        weight = share * more_pay / self.noise[..., 0]
+        self._products = self._products + weight * more_reward
+        self._squares = self._squares + weight * more_pay
+        sure = np.maximum(self._products - _SURE * np.sqrt(self._squares), 0.0)
+        self._inflation = sure / (1 + self._squares)
+        self._scatter = self._scatter + share * (more_reward - self._inflation * more_pay) ** 2
+        self._repeats = self._repeats + np.minimum(pulls - 1, 1)
+
+    def _forget_if_moved(self, surprise: PerRun) -> None:
+        self._bias = self._bias + (surprise - self._bias) / _RECENT
+        moved = np.abs(self._bias) * np.sqrt(2 * _RECENT - 1) > _ALARM
+        if moved.any():
+            kept = np.where(moved, _KEPT, 1.0)
+            self.pulls *= kept[..., None]
+            self._age, self._due = self._age * kept, self._due * ~moved
+            self._bias = self._bias * ~moved
+            self._keep_trials(kept)
+
+    def _keep_trials(self, share: PerRun) -> None:
+        self.trials = np.maximum(self.trials * share[..., None], 1.0)
 
     def _fit(self, runs: PerRun) -> None:
+        if self._features is not self._fitted:
+            self._fitted, self._design = self._features, design_matrix(self._features)
         # Indexing one run's arrays with a scalar mask adds the run axis, so both forms fit here.
-        pulls, averages = self._pulls[runs], self._averages[runs]
+        pulls, design = self.pulls[runs], self._design[runs]
+        averages = (self._rewards - self._inflation[..., None] * self._pay)[runs]
         scatter = self._scatter[runs] + _NOISE_PULLS * self._stated
         noise = scatter / (self._repeats[runs] + _NOISE_PULLS)
         level = np.vecdot(pulls, averages) / pulls.sum(axis=-1)
         guess = self._prior * (level**2 + noise)
-        own_share = np.where(self._design[runs][..., :-1].any(axis=(-2, -1)), _OWN, 1.0)
-        prior = np.stack([guess * (1 - own_share), guess * own_share], axis=-1)
-        parts = np.where(self._parts[runs] > 0, self._parts[runs], prior)
+        share = np.where(design[..., :-1].any(axis=(-2, -1)), _OWN, 1.0)
+        first = np.stack([guess * (1 - share), guess * share], axis=-1)
+        parts = np.where(self._parts[runs] > 0, self._parts[runs], first)
         self.means[runs], self.variances[runs], squares, freedom = fay_herriot(
-            self._design[runs], pulls / noise[:, None], averages, parts
+            design, pulls / noise[:, None], averages, parts
         )
-        self._parts[runs] = parts = (squares + _PRIOR_ARMS * prior) / (freedom + _PRIOR_ARMS)
-        self.noise[runs], self.spread[runs] = noise[:, None], parts.sum(axis=-1, keepdims=True)
+        # A guess counts as one arm. That at the arms' own part follows the linear one, if any.
+        linear = (squares[:, 0] + first[:, 0]) / (freedom[:, 0] + 1)
+        own_guess = np.where(share < 1, linear * _OWN / (1 - _OWN), guess)
+        own = (squares[:, 1] + own_guess) / (freedom[:, 1] + 1)
+        self._parts[runs] = np.stack([linear, own], axis=-1)
+        self.noise[runs], self.spread[runs] = noise[:, None], (linear + own)[:, None]
+        self.news[runs] = self.variances[runs] / (self.variances[runs] + noise[:, None])
         self.unit = np.sqrt(self.spread)
         self._due = np.where(runs, _GROWTH * self._age, self._due)

@@ -1,64 +1,88 @@
+"""The gap flagship. Asks and bids are counted in the arms' standard deviations."""
+
 import attrs
 import numpy as np
 
-from arena_mechanisms.auction import Auction
 from arena_mechanisms.belief import Belief
+from arena_mechanisms.places import first_arms
 from arena_mechanisms.trial_value import TrialPolicy, tunable
-from incentive_arena import Offer, Outcome, Round, Search, Setting, parameter, pick
+from incentive_arena import Floats, Offer, Outcome, Round, Setting, Tuning, parameter
+
+_OPENING = 0.5  # the first ask: below the usual gap between arms, as a refusal is cheap
+_CREEP, _STRIDE = 0.1, 0.45  # a refused ask rises by a tenth if well tried, and by half if new
+_PLUNGE = 6.0  # a first pull may win the user over, and an ask that is too high is never found out
+_COMMON_FALL = 0.25  # of a rise; a sale hints that other arms have got cheaper too
+_RESTART, _LEAST = 0.07, 1e-4  # a refused ask leaves zero quickly, and none ever reaches it
+_TICK = 0.07  # so little moves hardly anyone, so the arm was taken for its own sake
 
 
 @attrs.define
 class TrialAuction(TrialPolicy):
     """Bid for trials at rising prices, up to their worth, and trust the user as they learn."""
 
-    optimism: float = tunable("optimism", 0.95, reach=2)
-    foresight: float = tunable("foresight", 0.25)
-    patience: float = tunable("patience", 0.037)
-    prior: float = tunable("prior", 0.5)
-    lessons: float = parameter(
-        13.3, "Trials that a user needs to generalise.", above=0, search=Search(7, 30, log=True)
-    )
-    trust: float = parameter(
-        3.3, "What a unit of reluctance says of an arm.", above=0, search=Search(1.2, 9, log=True)
-    )
-    learning: float = parameter(3.5, "Power by which trials shrink the user's error.", above=0)
-    misfit: float = parameter(0.025, "Share of the spread that the user never learns.", above=0)
+    tuning = Tuning(20_000, "design draws of wild, with standard and other worlds; a rough count")
+
+    optimism: float = tunable(0.55, "Multiplies the bonus.")
+    patience: float = tunable(0.015, "Share of the rounds left that repays a trial.")
+    prior: float = tunable(0.4, "The arms' variance at first, over level^2 + noise^2.")
+    lessons: float = tunable(20.0, "Trials that a user needs to generalise.")
+    trust: float = tunable(1.5, "What a unit of reluctance says of an arm.")
+    learning: float = parameter(3.0, "Power by which trials shrink the user's error.", above=0)
+    misfit: float = parameter(0.02, "Share of the spread that the user never learns.", above=0)
 
     def start(self, setting: Setting) -> None:
         super().start(setting)
-        # Arms that are new each round make the user explore for free (Kannan et al. 2018).
-        self.idle = "features" in setting.changes
-        self.belief, self.auction = Belief(setting, self.prior), Auction(self.before.shape)
-        self.trials = np.zeros(self.belief.noise.shape)
-        self.unseen = np.ones(self.before.shape) if "arrivals" in setting.changes else None
+        self.belief = Belief(setting, self.prior)
+        self.last_liked, self.unanswered = np.zeros((2, *self.belief.means.shape))
+        self.asks = np.full(self.belief.means.shape, _OPENING)
+        self.first_arm = first_arms(self.asks)
+        self.open: dict[int, Floats] = {}
 
     def offer(self, round: Round) -> Offer:
-        if self.idle:
-            return Offer.none()
-        belief, favourite = self.belief, round.best(self.auction.ranks)
-        belief.show(round.features)
-        if self.unseen is not None:  # trials of older arms need not carry over to newcomers
-            new = np.vecdot(self.unseen, round.available) / round.available.sum(axis=-1)
-            self.trials *= 1 - new[..., None]
-            self.unseen *= ~round.available
+        belief = self.belief
+        belief.show(round)
+        favourite = (self.first_arm + round.best(self.last_liked))[..., None]
 
-        # The user's error shrinks with the trials bought, and sets whose opinion of an arm counts.
-        unlearnt = (self.lessons / (1 + self.trials)) ** self.learning
+        # The user's error shrinks with the trials, and sets whose opinion of an arm counts.
+        unlearnt = (self.lessons / belief.trials) ** self.learning
         error = unlearnt * (belief.noise + belief.spread) + self.misfit * belief.spread
         heed = belief.variances / (belief.variances + error)
 
-        # Buying an arm for p, in place of the favourite, is worth gain - cost * p.
-        bonus, weight = self.trial_value(round, heed * error, belief.noise)
-        lead = belief.means - pick(belief.means, favourite)[..., None]
-        gain, cost = bonus + (1 - heed) * lead, weight + heed * self.trust
-        round.log(trials=self.trials[..., 0])
-        return Offer.menu(self.auction.menu(round, favourite, gain, cost, belief))
+        # Buying an arm with a bid b, in place of the favourite, is worth gain - cost * b.
+        bonus, weight = self.trial_value(round, heed * error, belief.noise, belief.trials)
+        lead = self.loyalty[..., None] * (belief.means - belief.means.take(favourite))
+        gain = (bonus + (1 - heed) * lead) * round.available
+        cost = (weight + heed * self.trust) * belief.unit
+        if waiting := round.t - 1 in self.open:  # the lessons of open offers are on their way
+            gain.put(favourite, 0.0)
+            gain /= 1 + self.unanswered
+        gain -= gain.take(favourite)
+
+        # All bids leave the same surplus, the least that keeps each within its ask. So as
+        # the asks rise, the first arm taken is the one worth most.
+        surplus = gain - cost * self.asks
+        kept = np.maximum(round.highest(surplus), 0.0)[..., None]
+        self.open[round.t] = bids = np.maximum(gain - kept, 0.0) / cost
+        if waiting:  # bid for one arm at a time, or the user would keep taking the same one
+            first = round.best(np.where(bids > 0, surplus, -np.inf))
+            bids *= np.arange(bids.shape[-1]) == first[..., None]
+            self.unanswered += (bids > 0) * belief.news
+        round.log(trials=belief.trials[..., 0])
+        return Offer.menu(bids * belief.unit)
 
     def observe(self, outcome: Outcome) -> None:
-        if self.idle:
-            return
-        belief = self.belief
-        news = belief.variances / (belief.variances + belief.noise)
-        self.auction.settle(outcome, news, belief)
-        self.trials += (pick(news, outcome.arm) * (outcome.payment > 0))[..., None]
-        self.trials *= belief.update(outcome)
+        bids, taken = self.open.pop(outcome.t), (self.first_arm + outcome.arm)[..., None]
+        sway = 1 / (1 + self.belief.pulls)  # how far one pull can change the user's mind
+        paid, steps = bids.take(taken), _CREEP + _STRIDE * np.sqrt(sway)
+
+        # A sale lowers every ask, and its own arm's most. A higher bid that lost raises its own.
+        self.asks /= 1 + _COMMON_FALL * steps.take(taken) * (paid > 0)
+        self.asks.put(taken, paid / (1 + _PLUNGE * sway.take(taken)))
+        raised = (bids > paid) * (bids + steps * (bids + _RESTART))
+        self.asks = np.maximum(self.asks, np.maximum(raised, _LEAST))
+
+        liked = paid <= _TICK
+        self.last_liked.put(taken[liked], outcome.t + 1)
+        self.note_favourite(outcome.arm, liked[..., 0])
+        self.unanswered *= bids == 0
+        self.belief.update(outcome)

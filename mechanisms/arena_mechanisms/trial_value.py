@@ -3,21 +3,16 @@
 import attrs
 import numpy as np
 
-from incentive_arena import CompensationPolicy, Floats, Round, Search, Setting, parameter
+from incentive_arena import CompensationPolicy, Floats, PerRun, Round, Search, Setting, parameter
 
 _LEAST_PRICE = 1e-6  # even free money is not spent for nothing
-_HELP = {
-    "optimism": "Multiplies the bonus.",
-    "foresight": "Share of the rounds left that counts.",
-    "patience": "Share of those that repays a trial.",
-    "prior": "The arms' variance at first, over level^2 + noise^2.",
-}
+_TRIALS_A_FREEDOM = 4  # trials are of alike arms, so it takes several to learn much of the spread
+_RECENT = 5  # choices that loyalty averages, so that it recovers soon after a change of mind
 
 
-def tunable(name: str, default: float, reach: float = 3.0) -> float:
-    """A parameter that both tracks have, searched within `reach` times its default."""
-    search = Search(default / reach, default * reach, log=True)
-    return parameter(default, _HELP[name], above=0, search=search)
+def tunable(default: float, help: str) -> float:
+    """A positive parameter that is searched from half its default to twice."""
+    return parameter(default, help, above=0, search=Search(default / 2, default * 2, log=True))
 
 
 @attrs.define
@@ -29,27 +24,35 @@ class TrialPolicy(CompensationPolicy):
     handles = "all"
 
     optimism: float
-    foresight: float
     patience: float
 
     def start(self, setting: Setting) -> None:
         self.horizon, self.price = setting.horizon, max(setting.price, _LEAST_PRICE)
-        self.before = np.zeros(setting.features.shape[:-1])
+        self.loyalty = np.ones(setting.features.shape[:-2])
+        self.last = np.zeros(self.loyalty.shape, np.int64)
 
-    def trial_value(self, round: Round, variances: Floats, noise: Floats) -> tuple[Floats, Floats]:
-        """For each arm, the bonus for pulling it and the weight of a unit of pay. Once a round."""
-        here = round.available.astype(float)
-        # Where arms come and go, what is learnt serves fewer rounds, and is soon learnt for free.
-        lasting = np.vecdot(here, self.before) / np.vecdot(here, here)
-        self.before = here
+    def trial_value(
+        self, round: Round, variances: Floats, noise: Floats, trials: Floats
+    ) -> tuple[Floats, Floats]:
+        """For each arm, the bonus for pulling it and the weight of a unit of pay."""
         # A run that outlives its horizon is expected to go on for as long as it has overrun.
-        rounds = self.foresight * abs(self.horizon - round.t) * lasting**2
+        rounds = abs(self.horizon - round.t) * self.loyalty**2
         stake = rounds[..., None] * variances / (variances + noise)
-        now = 1 / (1 + self.patience * stake)
-        bonus = self.optimism * (1 - now) * np.sqrt(2 * variances * np.log1p(stake))
+        now, rarity = 1 / (1 + self.patience * stake), np.log1p(stake)
+        # The spread is only an estimate, so this is Student's quantile, to first order.
+        tails = 1 + _TRIALS_A_FREEDOM / trials * rarity
+        bonus = self.optimism * (1 - now) * np.sqrt(2 * variances * rarity * tails)
 
         # Money grows dearer as a budget runs down, by what is spent over what is left.
         if not round.t:
             self.budget = np.where(np.isfinite(round.budget), round.budget, 0.0)
         scarcity = np.maximum(self.budget / np.maximum(round.budget, 1e-100) - 1, 0.0)
         return bonus, now * (self.price + scarcity)[..., None]
+
+    def note_favourite(self, arm: PerRun, seen: PerRun = True) -> None:
+        """Track `loyalty`: how often the user's unpaid choice is the same as their last one.
+
+        A user who wanders explores for free, and would often take a paid arm anyway.
+        """
+        self.loyalty = self.loyalty + seen * ((arm == self.last) - self.loyalty) / _RECENT
+        self.last = np.where(seen, arm, self.last)
