@@ -186,6 +186,14 @@ def test_it_goes_on_exploring_past_its_horizon(policy):
     assert (trace(Surprised(), shop(horizon=600)).arm[-50:] == 5).all()
 
 
+def test_exact_pay_is_not_negative_where_estimates_tie_within_rounding():
+    policy = TrialNoGap()
+    policy.start(Setting(np.eye(2)[None], 9, 1.0, Rng.seeded("", [0]), price=1.0))
+    policy.belief.means[0, 1] = 5.0
+    offer = policy.offer(round_at(0, [1.0, 1.0 + 2e-16], features=np.eye(2)[None]))
+    assert (offer.arm, offer.amount) == (1, 0)
+
+
 def test_it_runs_a_campaign_with_open_tickets_a_cancel_and_a_new_arm(tmp_path):
     arms = {"tea": [1.0, 0.0], "jam": [0.6, 0.8]}
     with Campaign.create(tmp_path / "c.db", "trial-auction", arms=arms, noise=0.1, horizon=99) as c:

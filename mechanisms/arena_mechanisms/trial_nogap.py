@@ -56,7 +56,7 @@ class TrialNoGap(TrialPolicy):
             variances = variances / (1 + self.unanswered * variances / belief.noise)
         bonus, weight = self.trial_value(round, variances, belief.noise, belief.trials)
         favourite = self.first_arm + self.last
-        shortfalls = estimates.take(favourite)[..., None] - estimates
+        shortfalls = round.highest(estimates)[..., None] - estimates
         costs = weight * shortfalls
         worth = belief.means + bonus - costs
 
