@@ -336,6 +336,16 @@ def test_a_user_sees_its_own_runs_offer_whatever_the_others_offer():
     assert set(zip(runs.arm[0], runs.payment[0], strict=True)) == {(0, 1), (1, 0)}
 
 
+@pytest.mark.parametrize(
+    ("arm", "amount", "message"),
+    [(3, 1, "arm 3 is outside 0 to 2"), (0.7, 1, "Cannot cast"), (0, None, "Cannot cast")],
+)
+def test_the_choice_under_an_impossible_offer_is_refused(arm, amount, message):
+    policy = scripted(lambda round: round.choice([1, 2, 3], Offer.single(arm, amount)))
+    with pytest.raises(RunError, match=message):
+        play(policy, ThreeArms(user=Stubborn(), horizon=1), [0])
+
+
 def test_a_round_whose_mask_changed_shape_never_reaches_the_kernels():
     def offer(round):
         return Offer.single(attrs.evolve(round, available=round.available[0]).best([1, 2, 3]), 0)

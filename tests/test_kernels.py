@@ -4,15 +4,18 @@ import os
 import shutil
 import subprocess
 import sys
+from fractions import Fraction
 
+import attrs
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from arena_worlds import arena_suites
+from arena_worlds.users import Myopic
 from helpers import ROOT, SMALL, arena, play
-from incentive_arena import kernels
+from incentive_arena import Scenario, World, kernels
 
 COMPARE = "compare", "ilinucb-infogap", "--scenario", SMALL, "--seeds", "8"
 
@@ -41,14 +44,56 @@ def test_what_plays_nothing_loads_no_compiler(arguments):
     assert "numba" not in imports()
 
 
-@pytest.mark.parametrize("mechanism", ["bonus-menu", "lints-infogap", "lints-nogap"])
-def test_every_call_has_the_types_that_its_kernel_was_compiled_for(mechanism, monkeypatch):
+def python(code, **variables):
+    command, env = [sys.executable, "-c", code], os.environ | variables
+    return subprocess.run(command, capture_output=True, text=True, check=False, env=env)
+
+
+def test_threads_may_all_be_the_first_to_need_a_kernel():
+    kernels.load()
+    done = python(
+        "from concurrent.futures import ThreadPoolExecutor as Pool\n"
+        "from incentive_arena import Ridge\n"
+        "print(*Pool(4).map(lambda f: Ridge([[f]], 1).widths[0], range(4)))"
+    )
+    assert (done.stdout, done.stderr) == ("0.0 1.0 2.0 3.0\n", "")
+
+
+def test_a_disabled_compiler_is_named():
+    done = python("import incentive_arena as a; a.Ridge([[1]]).widths", NUMBA_DISABLE_JIT="1")
+    assert done.stderr.endswith("unset NUMBA_DISABLE_JIT\n")
+
+
+@pytest.fixture
+def type_checks(monkeypatch):
     kernels.load()
     for name in set(kernels.__all__) - {"load"}:
         checking = getattr(kernels.choice, name, None) or getattr(kernels.ridge, name)
         monkeypatch.setattr(kernels, name, checking)
+
+
+@attrs.frozen(kw_only=True)
+class OddArrays(Scenario):
+    def world(self, rng):
+        features = np.asfortranarray(rng.random((5, 3)), np.float32)
+        return World(features, features[::-1], np.arange(10)[::-2])
+
+
+@pytest.mark.usefixtures("type_checks")
+@pytest.mark.parametrize("kind", [int, np.uint8, np.float32, np.longdouble, Fraction])
+def test_any_kind_of_number_plays_as_a_float(kind):
+    plain, other = (
+        play("bonus-menu", OddArrays(user=Myopic(), horizon=20, noise=two), [0, 1], budget=two)
+        for two in (2.0, kind(2))
+    )
+    np.testing.assert_allclose([other.reward, other.payment], [plain.reward, plain.payment], 1e-5)
+
+
+@pytest.mark.usefixtures("type_checks")
+@pytest.mark.parametrize("mechanism", ["bonus-menu", "lints-infogap", "lints-nogap"])
+def test_every_call_has_the_types_that_its_kernel_was_compiled_for(mechanism):
     with pytest.raises(TypeError, match="No matching definition"):
-        kernels.square_roots(np.ones((2, 3)).T, np.ones((3, 2)))
+        kernels.square_roots(np.ones((2, 3)).T, 1.0, np.ones((3, 2)))
     for suite in ("standard", "field"):
         for scenario in arena_suites()[suite].scenarios:
             for seeds in ([0], [0, 1, 2]):

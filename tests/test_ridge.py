@@ -1,3 +1,5 @@
+import copy
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -195,6 +197,42 @@ def test_no_misuse_reaches_outside_the_arrays(shape, misuse, error):
         misuse(Ridge(features_for(shape, np.random.default_rng(8))))
 
 
+@every_shape
+@pytest.mark.parametrize(("arm", "reward"), [([0, 1000], 1.0), (0, [1.0, np.nan]), (0, None)])
+def test_a_refused_update_leaves_no_trace(shape, arm, reward):
+    features = features_for(shape, np.random.default_rng(8))
+    ridge = Ridge(np.broadcast_to(features, (2, *features.shape)))
+    with pytest.raises((IndexError, ValueError), match="Ridge was updated with"):
+        ridge.update(arm, reward)
+    ridge.update(-1, 2.0)
+    expected = ridge_solution(features, [-1], [2.0], 0.1)
+    np.testing.assert_allclose([ridge.means[0], ridge.widths[0]], expected, atol=1e-12)
+
+
+def through_read_only_memory(ridge):
+    """As joblib sends it: the larger arrays arrive in memory that must not be written."""
+    kept = []
+    data = pickle.dumps(ridge, 5, buffer_callback=lambda b: b.raw().nbytes < 64 or kept.append(b))
+    memory = [bytes(each) for each in kept]
+    pickle.loads(data, buffers=memory).update(0, 1.0)
+    assert memory == [bytes(each) for each in kept]
+    return pickle.loads(data, buffers=memory)
+
+
+@every_shape
+@pytest.mark.parametrize("branch", [copy.deepcopy, through_read_only_memory])
+def test_a_copy_goes_on_exactly_as_its_original(shape, branch):
+    def went_on(ridge):
+        for arm in (3, 3, 1, 0, 2) * 4:
+            ridge.update(arm, 0.5)
+        return [ridge.means, ridge.widths, ridge.deviations(Rng.seeded("test", 0))]
+
+    ridge = Ridge(features_for(shape, np.random.default_rng(8)))
+    went_on(ridge)
+    twin = branch(ridge)
+    np.testing.assert_array_equal(went_on(twin), went_on(ridge))
+
+
 def test_index_features_need_no_square_matrix():
     np.testing.assert_array_equal(index_features(4), np.eye(4))
     tracemalloc.start()
@@ -249,6 +287,23 @@ def test_features_that_are_overwritten_in_place_do_not_go_unnoticed():
     rows[0][0] = 3.0
     ridge.set_features(rows)
     assert ridge.widths == pytest.approx([3.0])
+
+
+@pytest.mark.parametrize("given", [lambda same: same, lambda base: np.broadcast_to(base, (2, 2))])
+def test_a_buffer_may_be_refilled_between_calls(given):
+    buffer = np.eye(2)
+    ridge = Ridge(given(buffer), regularization=1.0)
+    for width in (2, 4, 8):
+        buffer *= 2
+        ridge.set_features(given(buffer))
+        assert ridge.widths == pytest.approx([width, width])
+
+
+def test_features_that_come_later_may_not_be_too_large_either():
+    ridge = Ridge(np.zeros((2, 2)))
+    ridge.set_features(1e9 * np.eye(2))
+    with pytest.raises(ValueError, match="scale the features down"):
+        _ = ridge.widths
 
 
 @pytest.mark.parametrize("dim", [1, 3, 4, 5, 18])

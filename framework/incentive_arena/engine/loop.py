@@ -103,7 +103,8 @@ class _Game:
         self.sees_user = policy.sees_user
 
         runs, arms = nature.shape
-        self.budget = np.full(runs, math.inf if self.cap is None else self.cap * (1 - RESERVE))
+        cap = math.inf if self.cap is None else float(self.cap)  # as the kernels take it
+        self.budget = np.full(runs, cap * (1 - RESERVE))
         self.offers, self.ties = Offers(runs, arms), draw_ties(arms, self.seeds)
         self.shown_ties = read_only(self.ties.copy())
         self.pending: deque[tuple[Outcome, Outcome]] = deque()

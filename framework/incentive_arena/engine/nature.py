@@ -187,7 +187,7 @@ class Nature:
         if self.scenario.rewards == "clicks":
             return np.column_stack([rng.random(rounds) for rng in self._stream(purpose)])
         normal = np.column_stack([rng.standard_normal(rounds) for rng in self._stream(purpose)])
-        return normal * self.scenario.noise
+        return normal * float(self.scenario.noise)  # as the kernels take it
 
 
 def _shapes(world: World) -> tuple[object, ...]:

@@ -1,5 +1,6 @@
 """The compiled inner loops. The compiler is loaded when the first of them is used."""
 
+import threading
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -42,14 +43,16 @@ __all__ = [
 
 LANES = 16
 """The kernels take this many arms at a time, so some of their arrays are padded to a multiple."""
+_loading = threading.Lock()
 
 
 def load() -> None:
     """Have every kernel ready: from the cache, or by compiling them once for this install."""
-    if "best" not in globals():
-        from incentive_arena.kernels import choice, compiler, ridge
+    with _loading:
+        if "best" not in globals():
+            from incentive_arena.kernels import choice, compiler, ridge
 
-        globals().update(compiler.compiled([choice, ridge], __all__))
+            globals().update(compiler.compiled([choice, ridge], __all__))
 
 
 if not TYPE_CHECKING:

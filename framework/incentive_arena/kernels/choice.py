@@ -117,7 +117,10 @@ def choose(
     amount: Floats1,
     out: OutInts1,
 ) -> bool:
-    """The highest value plus payment, where a tie goes to the named arm. False for a NaN."""
+    """The highest value plus payment, where a tie goes to the named arm.
+
+    Returns False if a value is NaN or a named arm is past the last.
+    """
     for run in range(len(out)):
         top = _highest(values[run], available[run])
         if math.isnan(top) or named[run] >= values.shape[1]:

@@ -16,9 +16,11 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 import numba
 import numpy as np
 from numba import boolean, float64, int64
-from numba.core import event
+from numba.core import config, event
 from numba.core.registry import cpu_target
 from numpy.typing import NDArray
+
+from incentive_arena.errors import InputError
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -38,6 +40,7 @@ Floats4: TypeAlias = Annotated[Floats, _array(float64, 4)]
 Ints1: TypeAlias = Annotated[Ints, _array(int64, 1)]
 Ints2: TypeAlias = Annotated[Ints, _array(int64, 2)]
 Mask2: TypeAlias = Annotated[Mask, _array(boolean, 2)]
+Float: TypeAlias = Annotated[float, float64]
 Flag: TypeAlias = Annotated[bool, boolean]
 # The arrays that a kernel writes to.
 OutFloats1: TypeAlias = Annotated[Floats, float64[::1]]
@@ -61,6 +64,8 @@ summing_kernel = _decorator("contract", "reassoc")
 
 def compiled(modules: Sequence[ModuleType], names: Container[str]) -> dict[str, Any]:
     """The named kernels of these modules, each for the one signature that its annotations give."""
+    if config.DISABLE_JIT:  # type: ignore[attr-defined]
+        raise InputError("the engine runs only when compiled; unset NUMBA_DISABLE_JIT")
     kernels = {n: k for module in modules for n, k in vars(module).items() if n in names}
     sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
     for each in kernels.values():

@@ -23,11 +23,13 @@ from incentive_arena.kernels.algebra import (
     shrink,
 )
 from incentive_arena.kernels.compiler import (
+    Float,
     Floats,
     Floats1,
     Floats2,
     Floats3,
     Floats4,
+    Ints,
     Ints1,
     Ints2,
     OutFloats1,
@@ -61,17 +63,21 @@ def _shrinkage(v: float, n: int) -> float:
 
 
 @kernel
-def _checked(arm: int, arms: int) -> int:
-    if not -arms <= arm < arms:
-        raise IndexError("Ridge was updated with an arm outside its pool")
-    return arm + arms if arm < 0 else arm
+def _check(arm: Ints, reward: Floats, arms: int) -> None:
+    """Every run, before any learns, so that a refused update leaves no trace."""
+    for a in arm:
+        if not -arms <= a < arms:
+            raise IndexError("Ridge was updated with an arm outside its pool")
+    for each in reward:
+        if math.isnan(each):
+            raise ValueError("Ridge was updated with a reward that is not a number")
 
 
 @kernel
 def pull_index(arm: Ints1, reward: Floats1, means: OutFloats2, precisions: OutFloats2) -> None:
     """With index features, a pull tells of its own arm alone."""
-    for run in range(len(arm)):
-        a = _checked(arm[run], means.shape[1])
+    _check(arm, reward, means.shape[1])
+    for run, a in enumerate(arm):
         precisions[run, a] += 1.0
         means[run, a] += (reward[run] - means[run, a]) / precisions[run, a]
 
@@ -94,8 +100,9 @@ def pull_arm(
     `streaks` has the current arm, its pulls in a row, and how many streaks are held. The next row
     of `held` is the current column. `root` is W, or has no panels.
     """
+    _check(arm, reward, old.shape[1])
     for run in range(len(arm)):
-        a = _checked(arm[run], old.shape[1])
+        a = arm[run] + old.shape[1] if arm[run] < 0 else arm[run]
         last, n, ended = streaks[run, 0], streaks[run, 1], streaks[run, 2]
         terms = held[run]
         if n and a != last:
@@ -168,8 +175,9 @@ def pull_features(
     `pulled` has each run's f, or is empty if f is the arm's row of `features`. The rows of
     `vectors` are the weights, then the current streak's f, S'f and A^-1 f.
     """
+    _check(arm[:0] if len(pulled) else arm, reward, old.shape[1])
     for run in range(len(arm)):
-        f = pulled[run] if len(pulled) else features[run, _checked(arm[run], old.shape[1])]
+        f = pulled[run] if len(pulled) else features[run, arm[run]]
         own, n = vectors[run], streaks[run]
         weights, last, whitened, direction = own[0], own[1], own[2], own[3]
         if n == 0 or differ(f, last):
@@ -244,8 +252,12 @@ def draw_weights(
 
 
 @kernel
-def square_roots(variances: Floats2, out: OutFloats2) -> None:
+def square_roots(variances: Floats2, limit: Float, out: OutFloats2) -> int:
+    """Returns how many variances are above `limit`."""
+    above = 0
     for run in range(len(out)):
         for a in range(out.shape[1]):
             # Rounding can leave a variance of zero on either side of it.
             out[run, a] = np.sqrt(abs(variances[run, a]))
+            above += variances[run, a] > limit
+    return above

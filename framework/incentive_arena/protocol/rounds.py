@@ -163,14 +163,17 @@ class Round:
         if offer.payments is not None:
             values = values + offer.payments
         arm, amount = np.empty(len(self._tie_order), np.int64), np.empty(len(self._tie_order))
-        arm[:], amount[:] = -1 if offer.arm is None else offer.arm, offer.amount
+        np.copyto(arm, -1 if offer.arm is None else offer.arm)  # assigning would round 0.7 to 0
+        np.copyto(amount, offer.amount)
         if not kernels.choose(*self._with_runs(values), self._tie_order, arm, amount, arm):
+            if arm.max() >= (arms := self._tie_order.shape[1]):
+                raise RunError(f"the offer's arm {arm.max()} is outside 0 to {arms - 1}")
             raise RunError("the scores to choose from contain NaN")
         return arm if self.available.ndim == 2 else arm[0]
 
     def _with_runs(self, scores: ArrayLike) -> tuple[Floats, Mask]:
         """The scores and the mask as the kernels take them, which check no shapes themselves."""
-        scores = np.ascontiguousarray(scores, np.float64)
+        scores = np.asarray(scores, np.float64, "C")
         available = np.ascontiguousarray(self.available, np.bool_)
         if scores.shape != available.shape:
             if scores.shape != available.shape[-1:]:

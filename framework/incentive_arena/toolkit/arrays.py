@@ -20,6 +20,13 @@ def read_only(array: _Array) -> _Array:
     return array
 
 
+def is_frozen(array: object) -> bool:
+    """Whether it is read-only, and no view of memory that can still be written."""
+    while isinstance(array, np.ndarray) and not array.flags.writeable:
+        array = array.base
+    return array is None
+
+
 @functools.lru_cache(maxsize=16)
 def every_run(runs: int) -> Ints:
     return read_only(np.arange(runs))

@@ -19,6 +19,17 @@ _NO_ROWS = np.empty((0, 0))
 class Form(ABC):
     means: Floats
     """Each change replaces this array."""
+    _features: Floats
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Joblib unpickles large arrays as read-only maps, where a kernel's write would crash.
+        for name, value in state.items():
+            is_locked = isinstance(value, np.ndarray) and not value.flags.writeable
+            setattr(self, name, np.array(value, order="C") if is_locked else value)
+
+    def holds(self, features: Floats) -> bool:
+        """Whether these are the features that it estimates."""
+        return np.array_equal(features.ravel(), self._features.ravel())
 
     @abstractmethod
     def variances(self) -> Floats:
@@ -179,6 +190,9 @@ class Independent(Form):
     def __init__(self, features: Floats, regularization: float) -> None:
         self._precisions: Floats = np.full(features.shape[:2], regularization)
         self._regularization, self.means = regularization, np.zeros(features.shape[:2])
+
+    def holds(self, features: Floats) -> bool:
+        return are_index_features(features)
 
     def variances(self) -> Floats:
         return 1.0 / self._precisions

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from incentive_arena import kernels
-from incentive_arena.toolkit.arrays import Floats, PerRun, read_only
+from incentive_arena.toolkit.arrays import Floats, PerRun, is_frozen, read_only
 from incentive_arena.toolkit.covariance import FeatureSpace, Form, Independent, cheapest_form
 from incentive_arena.toolkit.streams import Rng
 
@@ -42,11 +42,7 @@ class Ridge:
             norms = np.vecdot(features, features)
         largest = norms.max(axis=-1) / regularization + np.zeros(len(features))
         if not largest.max() <= _LARGEST_PRIOR_VARIANCE:
-            raise ValueError(
-                f"Ridge needs finite features with |f|^2 / regularization at most "
-                f"{_LARGEST_PRIOR_VARIANCE:g}, got {largest.max():g}; "
-                "scale the features down or raise the regularization"
-            )
+            raise _too_large(largest.max())
         self._form: Form = form(features, float(regularization))
         self.means = self._handed_out(self._form.means)
         """f' A^-1 b for each arm."""
@@ -62,7 +58,9 @@ class Ridge:
         if self._widths is None:
             variances = self._form.variances()
             widths = np.empty(variances.shape)
-            kernels.square_roots(variances, widths)
+            # Features that came later are checked here, with room for rounding.
+            if kernels.square_roots(variances, 2 * _LARGEST_PRIOR_VARIANCE, widths):
+                raise _too_large(np.nanmax(variances))
             self._widths = self._handed_out(widths)
         return self._widths
 
@@ -94,11 +92,13 @@ class Ridge:
         read-only, since writing to it would go unnoticed.
         """
         if features is self._pool and isinstance(features, np.ndarray):
-            if not self._pool_is_locked:
+            if self._pool_is_locked:
+                return
+            if is_frozen(features) or self._form.holds(features):
                 self._pool, self._pool_is_locked = read_only(features), True
-            return
+                return
         shown = self._with_runs(features, 3)
-        self._changing().show(shown.copy() if shown.flags.writeable else shown)
+        self._changing().show(shown if is_frozen(shown) else shown.copy())
         self._pool, self._pool_is_locked = features, False
         self._changed()
 
@@ -138,3 +138,11 @@ class Ridge:
             )
             raise ValueError(f"Ridge needs shape ({', '.join(wanted)}) here, got {given.shape}")
         return array
+
+
+def _too_large(variance: float) -> ValueError:
+    return ValueError(
+        f"Ridge needs finite features with |f|^2 / regularization at most "
+        f"{_LARGEST_PRIOR_VARIANCE:g}, got {variance:g}; "
+        "scale the features down or raise the regularization"
+    )
