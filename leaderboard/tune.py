@@ -9,7 +9,7 @@ from pathlib import Path
 from incentive_arena import Row, load_rows, save_rows, tune
 
 FILE = Path(__file__).with_name("tuned.json")
-TRIALS = 48
+TRIALS = 120
 SEEDS = {"wild": 16, "field": 8, "standard": 8}
 
 

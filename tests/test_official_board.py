@@ -56,7 +56,7 @@ def test_every_rule_with_parameters_had_the_same_budget_and_lies_inside_its_rang
 
     playing = [POLICIES[row.mechanism] for row in BUILD["rows"]("field") if not row.label]
     assert {rule(row) for row in TUNED} == {type(each) for each in playing if searches(each)}
-    assert {row.tuning.trials for row in TUNED} == {48}
+    assert {row.tuning.trials for row in TUNED} == {120}
     assert len({row.tuning.on for row in TUNED}) == len(FOLDERS)
     for row in TUNED:
         name, values = parse_spec(row.mechanism)
@@ -69,10 +69,12 @@ def test_the_tuning_script_runs_a_search_and_replaces_that_row_alone(tmp_path):
     main = runpy.run_path(str(ROOT / "leaderboard" / "tune.py"))["main"]
     file, tune = tmp_path / "tuned.json", main.__globals__["tune"]
     save_rows(file, TUNED)
-    main.__globals__.update(FILE=file, tune=lambda *a, **k: tune(*a, **k, horizon=3, jobs=1))
+    main.__globals__.update(
+        FILE=file, TRIALS=24, tune=lambda *a, **k: tune(*a, **k, horizon=3, jobs=1)
+    )
     main("field", "chen-frazier-kempe")
     (changed,) = set(load_rows(file)) - set(TUNED)
-    assert (changed.label, changed.tuning.trials) == ("chen-frazier-kempe@field", 48)
+    assert (changed.label, changed.tuning.trials) == ("chen-frazier-kempe@field", 24)
     assert len(load_rows(file)) == len(TUNED)
 
 
