@@ -14,6 +14,7 @@ _PLUNGE = 6.0  # a first pull may win the user over, and an ask that is too high
 _COMMON_FALL = 0.25  # of a rise; a sale hints that other arms have got cheaper too
 _RESTART, _LEAST = 0.07, 1e-4  # a refused ask leaves zero quickly, and none ever reaches it
 _TICK = 0.07  # so little moves hardly anyone, so the arm was taken for its own sake
+_DIGITS = 9  # of a bid, so that rounding errors neither make one nor tell equal ones apart
 
 
 @attrs.define
@@ -62,7 +63,7 @@ class TrialAuction(TrialPolicy):
         # the asks rise, the first arm taken is the one worth most.
         surplus = gain - cost * self.asks
         kept = np.maximum(round.highest(surplus), 0.0)[..., None]
-        self.open[round.t] = bids = np.maximum(gain - kept, 0.0) / cost
+        self.open[round.t] = bids = (np.maximum(gain - kept, 0.0) / cost).round(_DIGITS)
         if waiting:  # bid for one arm at a time, or the user would keep taking the same one
             first = round.best(np.where(bids > 0, surplus, -np.inf))
             bids *= np.arange(bids.shape[-1]) == first[..., None]
