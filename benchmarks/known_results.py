@@ -5,7 +5,7 @@ import math
 import numpy as np
 from tabulate import tabulate
 
-from arena_mechanisms.forgetting_ucb import DiscountedUCB
+from arena_mechanisms.rivals.forgetting_ucb import DiscountedUCB
 from incentive_arena import Offer, compare
 
 NEVER = 10**15

@@ -14,6 +14,7 @@ import numpy as np
 
 from incentive_arena.api.trace import play_here
 from incentive_arena.engine.accounts import Stretch
+from incentive_arena.protocol.rounds import Round, tie_order
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO
 from incentive_arena.registry.registry import Registry
 
@@ -55,6 +56,14 @@ def play(policy, scenario, seeds, budget=None):
     return types.SimpleNamespace(
         **{n: np.concatenate([getattr(s, n) for s in stretches]) for n in names}
     )
+
+
+def round_at(t, estimates, runs=1, absent=(), features=None):
+    available = np.ones((runs, len(estimates)), dtype=bool)
+    available[:, list(absent)] = False
+    first_wins = np.tile(np.arange(len(estimates), 0, -1), (runs, 1))
+    estimates = np.tile(np.array(estimates, dtype=float), (runs, 1))
+    return Round(t, available, np.full(runs, np.inf), features, tie_order(first_wins), estimates)
 
 
 def ridge_solution(features, arms, rewards, regularization, weights=1.0):

@@ -41,7 +41,7 @@ jobs:
       - run: arena publish results.json --to board
       - run: python leaderboard/build.py --pages standard
       - run: >-
-          pytest -n auto tests/test_golden.py tests/test_engine.py tests/test_ridge.py
-          tests/test_mechanisms.py tests/test_scores.py tests/test_sweep.py tests/test_figures.py
+          pytest -n auto tests/test_golden.py tests/framework/engine tests/framework/toolkit
+          tests/framework/results tests/mechanisms tests/leaderboard/figures
         env:
           PYTHONUTF8: "1"

@@ -49,8 +49,9 @@ def arena_formats() -> "dict[str, Format]":
 
 @hookimpl
 def arena_commands() -> "dict[str, click.Command]":
-    from arena_leaderboard.command import publish_command
-    from arena_leaderboard.experiment_commands import plot_command, sweep_command
+    from arena_leaderboard.commands.plot import plot_command
+    from arena_leaderboard.commands.publish import publish_command
+    from arena_leaderboard.commands.sweep import sweep_command
 
     return {"plot": plot_command, "publish": publish_command, "sweep": sweep_command}
 

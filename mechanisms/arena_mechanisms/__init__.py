@@ -1,19 +1,23 @@
 """The built-in mechanisms. They register as anyone else's would."""
 
-from arena_mechanisms.adaptive_menu import AdaptiveMenu
-from arena_mechanisms.bonus_menu import BonusMenu
-from arena_mechanisms.chen_frazier_kempe import ChenFrazierKempe
-from arena_mechanisms.explore_then_commit import ExploreThenCommit
-from arena_mechanisms.forgetting_ucb import DiscountedUCB, SlidingWindowUCB
-from arena_mechanisms.ilinucb_infogap import ILinUCBInfoGap
-from arena_mechanisms.ilinucb_nogap import ILinUCBNoGap
-from arena_mechanisms.ipa import IPA
-from arena_mechanisms.launch_bonus import LaunchBonus
-from arena_mechanisms.lints import LinTSInfoGap, LinTSNoGap
-from arena_mechanisms.no_compensation import NoCompensation
-from arena_mechanisms.trial_auction import TrialAuction
-from arena_mechanisms.trial_nogap import TrialNoGap
-from arena_mechanisms.wang_huang import WangHuangEpsilonGreedy, WangHuangThompson, WangHuangUCB
+from arena_mechanisms.paper.ilinucb_infogap import ILinUCBInfoGap
+from arena_mechanisms.paper.ilinucb_nogap import ILinUCBNoGap
+from arena_mechanisms.paper.no_compensation import NoCompensation
+from arena_mechanisms.rivals.adaptive_menu import AdaptiveMenu
+from arena_mechanisms.rivals.bonus_menu import BonusMenu
+from arena_mechanisms.rivals.chen_frazier_kempe import ChenFrazierKempe
+from arena_mechanisms.rivals.explore_then_commit import ExploreThenCommit
+from arena_mechanisms.rivals.forgetting_ucb import DiscountedUCB, SlidingWindowUCB
+from arena_mechanisms.rivals.ipa import IPA
+from arena_mechanisms.rivals.launch_bonus import LaunchBonus
+from arena_mechanisms.rivals.lints import LinTSInfoGap, LinTSNoGap
+from arena_mechanisms.rivals.wang_huang import (
+    WangHuangEpsilonGreedy,
+    WangHuangThompson,
+    WangHuangUCB,
+)
+from arena_mechanisms.trials.trial_auction import TrialAuction
+from arena_mechanisms.trials.trial_nogap import TrialNoGap
 from incentive_arena import CompensationPolicy, Tuning, hookimpl, with_tuning
 
 

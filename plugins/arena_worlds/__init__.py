@@ -3,10 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from arena_worlds import changing, feature_maps, standard, users, wild
+from arena_worlds import changing, users, wild
 from arena_worlds.data.market.customer import Customer
 from arena_worlds.data.market.scenario import Market
 from arena_worlds.data.scenarios import Arms, Ratings
+from arena_worlds.synthetic import feature_maps, standard
 from incentive_arena import FeatureMap, Scenario, Suite, UserModel, hookimpl
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from arena_worlds.changing.crowd import Crowd, PublicRecord
 from arena_worlds.changing.drift import Drift
 from arena_worlds.changing.launches import Launches
 from arena_worlds.changing.principal_agent import PrincipalAgent
-from arena_worlds.synthetic import Synthetic
+from arena_worlds.synthetic.scenario import Synthetic
 from arena_worlds.users import Forgetful, Informed, Myopic, SampleMean
 from incentive_arena import Scenario, Suite
 

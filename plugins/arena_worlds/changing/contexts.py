@@ -6,8 +6,8 @@ import statistics
 import attrs
 import numpy as np
 
-from arena_worlds.feature_maps import unit_rows
-from arena_worlds.synthetic import Sized, with_constant
+from arena_worlds.synthetic.feature_maps import unit_rows
+from arena_worlds.synthetic.scenario import Sized, with_constant
 from incentive_arena import Conditions, Dynamics, Floats, Ints, World, parameter
 
 _QUANTILES = 2**16

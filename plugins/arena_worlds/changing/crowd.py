@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from arena_worlds.feature_maps import unit_rows
+from arena_worlds.synthetic.feature_maps import unit_rows
 from incentive_arena import (
     Conditions,
     Dynamics,

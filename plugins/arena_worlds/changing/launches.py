@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from arena_worlds.synthetic import Synthetic
+from arena_worlds.synthetic.scenario import Synthetic
 from incentive_arena import Conditions, Dynamics, Ints, World, parameter
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from arena_worlds.data.options import ArmsOptions, RatingsOptions
 from arena_worlds.data.pool import Pool
-from arena_worlds.synthetic import with_click_rates
+from arena_worlds.synthetic.scenario import with_click_rates
 from arena_worlds.users import Myopic
 from incentive_arena import InputError, Scenario, UserModel, World, parameter
 

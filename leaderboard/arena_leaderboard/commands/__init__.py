@@ -1,0 +1,1 @@
+"""The commands that this package registers, one in each file."""

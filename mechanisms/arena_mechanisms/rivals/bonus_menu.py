@@ -1,0 +1,16 @@
+import attrs
+import numpy as np
+
+from arena_mechanisms.paper.confidence import ConfidencePolicy
+from incentive_arena import Offer, Round
+
+
+@attrs.define
+class BonusMenu(ConfidencePolicy):
+    """Offer every arm its confidence bound, less the smallest one, and let the user choose."""
+
+    def offer(self, round: Round) -> Offer:
+        self.ridge.set_features(round.features)
+        bounds = self.alpha() * self.ridge.widths
+        smallest = -round.highest(-bounds)
+        return Offer.menu(np.maximum(bounds - smallest[..., None], 0.0))
