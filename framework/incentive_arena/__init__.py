@@ -1,8 +1,5 @@
 """The test bench for incentivized exploration. Everything public is named here."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
-
 from incentive_arena.errors import ArenaWarning, InputError, RunError
 from incentive_arena.files import spreadsheet_text, write_atomically
 from incentive_arena.hookspecs import hookimpl
@@ -27,64 +24,32 @@ from incentive_arena.toolkit.arrays import (
 )
 from incentive_arena.toolkit.ridge import Ridge
 from incentive_arena.toolkit.streams import Rng
-
-if TYPE_CHECKING:
-    from incentive_arena.api.check import CheckFailed, Finding, check
-    from incentive_arena.api.compare import compare
-    from incentive_arena.api.rows import Row, load_rows, save_rows
-    from incentive_arena.api.sweep import sweep
-    from incentive_arena.api.trace import Trace, trace, worlds
-    from incentive_arena.api.tune import Tuned, tune
-    from incentive_arena.api.verify import Verification, verify
-    from incentive_arena.campaign.campaign import Campaign
-    from incentive_arena.campaign.tickets import Ticket
-    from incentive_arena.cli import options
-    from incentive_arena.results.comparing import Difference, differences, suite_differences
-    from incentive_arena.results.document import DETAILS, Format, Results
-    from incentive_arena.results.records import (
-        TRACKS,
-        Curve,
-        Entry,
-        MechanismInfo,
-        Origin,
-        Ratio,
-        ScenarioInfo,
-        Setup,
-        Standing,
-    )
-    from incentive_arena.results.resampling import estimate, resampled_means
-    from incentive_arena.results.statistics import MIN_SEEDS
-    from incentive_arena.results.sweeps import Sweep
-
-# Imported on first use, since neither a plugin nor `arena --help` needs them.
-_LAZY = {
-    "api.check": ["CheckFailed", "Finding", "check"],
-    "api.compare": ["compare"],
-    "api.rows": ["Row", "load_rows", "save_rows"],
-    "api.sweep": ["sweep"],
-    "api.trace": ["Trace", "trace", "worlds"],
-    "api.tune": ["Tuned", "tune"],
-    "api.verify": ["Verification", "verify"],
-    "campaign.campaign": ["Campaign"],
-    "campaign.tickets": ["Ticket"],
-    "cli": ["options"],
-    "results.statistics": ["MIN_SEEDS"],
-    "results.sweeps": ["Sweep"],
-    "results.comparing": ["Difference", "differences", "suite_differences"],
-    "results.resampling": ["estimate", "resampled_means"],
-    "results.document": ["DETAILS", "Format", "Results"],
-    "results.records": [
-        "TRACKS",
-        "Curve",
-        "Entry",
-        "MechanismInfo",
-        "Origin",
-        "Ratio",
-        "ScenarioInfo",
-        "Setup",
-        "Standing",
-    ],
-}
+lazy from incentive_arena.api.check import CheckFailed, Finding, check
+lazy from incentive_arena.api.compare import compare
+lazy from incentive_arena.api.rows import Row, load_rows, save_rows
+lazy from incentive_arena.api.sweep import sweep
+lazy from incentive_arena.api.trace import Trace, trace, worlds
+lazy from incentive_arena.api.tune import Tuned, tune
+lazy from incentive_arena.api.verify import Verification, verify
+lazy from incentive_arena.campaign.campaign import Campaign
+lazy from incentive_arena.campaign.tickets import Ticket
+lazy from incentive_arena.cli import options
+lazy from incentive_arena.results.comparing import Difference, differences, suite_differences
+lazy from incentive_arena.results.document import DETAILS, Format, Results
+lazy from incentive_arena.results.records import (
+    TRACKS,
+    Curve,
+    Entry,
+    MechanismInfo,
+    Origin,
+    Ratio,
+    ScenarioInfo,
+    Setup,
+    Standing,
+)
+lazy from incentive_arena.results.resampling import estimate, resampled_means
+lazy from incentive_arena.results.statistics import MIN_SEEDS
+lazy from incentive_arena.results.sweeps import Sweep
 
 __all__ = [
     "CHANGES",
@@ -167,14 +132,3 @@ __all__ = [
     "worlds",
     "write_atomically",
 ]
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        for module, names in _LAZY.items():
-            if name in names:
-                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return __all__

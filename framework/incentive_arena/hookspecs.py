@@ -1,16 +1,13 @@
 """The hooks. Each returns a mapping by name, and none is called inside the round loop."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 import pluggy
+lazy import click
 
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
 from incentive_arena.protocol.suites import Suite
 from incentive_arena.protocol.worlds import FeatureMap, Scenario
-
-if TYPE_CHECKING:
-    import click
 
 PROJECT = "incentive_arena"
 """The name of the pluggy project, and of the entry-point group."""
@@ -50,5 +47,5 @@ def arena_formats() -> Mapping[str, Callable[..., str | bytes]]:
 
 
 @hookspec
-def arena_commands() -> "Mapping[str, click.Command]":
+def arena_commands() -> Mapping[str, click.Command]:
     """Commands, for `arena NAME`."""

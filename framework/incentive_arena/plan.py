@@ -33,7 +33,7 @@ class PlannedMechanism:
     fingerprint: Fingerprint
 
     @classmethod
-    def of(cls, mechanism: Named[CompensationPolicy], index: SourceIndex) -> "PlannedMechanism":
+    def of(cls, mechanism: Named[CompensationPolicy], index: SourceIndex) -> PlannedMechanism:
         return cls(mechanism, fingerprint(mechanism, index))
 
 
@@ -50,7 +50,7 @@ class PlannedScenario:
     public: frozenset[str]
 
     @classmethod
-    def of(cls, scenario: Named[Scenario], seed: int, index: SourceIndex) -> "PlannedScenario":
+    def of(cls, scenario: Named[Scenario], seed: int, index: SourceIndex) -> PlannedScenario:
         try:
             with contextlib.redirect_stdout(sys.stderr):
                 scenario = attrs.evolve(scenario, instance=scenario.instance.prepare())

@@ -2,32 +2,26 @@
 
 import importlib
 from collections.abc import Collection
-from typing import TYPE_CHECKING
+
+lazy import click
 
 from incentive_arena import hookimpl
-
-if TYPE_CHECKING:
-    import click
-
-    from arena_leaderboard.figures import plot
-    from arena_leaderboard.formats.sweeps import sweep_table
-    from arena_leaderboard.merging import merge
-    from arena_leaderboard.publishing import publish
-    from incentive_arena import Format, Results
+lazy from arena_leaderboard.commands.plot import plot_command
+lazy from arena_leaderboard.commands.publish import publish_command
+lazy from arena_leaderboard.commands.sweep import sweep_command
+lazy from arena_leaderboard.figures import plot
+lazy from arena_leaderboard.formats.sweeps import sweep_table
+lazy from arena_leaderboard.merging import merge
+lazy from arena_leaderboard.publishing import publish
+lazy from incentive_arena import Format, Results
 
 __all__ = ["merge", "plot", "publish", "sweep_table"]
-_LAZY = {
-    "merge": "merging",
-    "plot": "figures",
-    "publish": "publishing",
-    "sweep_table": "formats.sweeps",
-}
 
 
-def _on_demand(module: str, **options: str) -> "Format":
+def _on_demand(module: str, **options: str) -> Format:
     """A module's `render`, imported on first use: every command loads this package."""
 
-    def render(results: "Results", show: Collection[str], **look: str | None) -> str | bytes:
+    def render(results: Results, show: Collection[str], **look: str | None) -> str | bytes:
         found = importlib.import_module(f"{__name__}.{module}")
         rendered: str | bytes = found.render(results, show, **options, **look)
         return rendered
@@ -36,7 +30,7 @@ def _on_demand(module: str, **options: str) -> "Format":
 
 
 @hookimpl
-def arena_formats() -> "dict[str, Format]":
+def arena_formats() -> dict[str, Format]:
     return {
         "table": _on_demand("formats.terminal"),
         "markdown": _on_demand("formats.markdown"),
@@ -48,17 +42,6 @@ def arena_formats() -> "dict[str, Format]":
 
 
 @hookimpl
-def arena_commands() -> "dict[str, click.Command]":
-    from arena_leaderboard.commands.plot import plot_command
-    from arena_leaderboard.commands.publish import publish_command
-    from arena_leaderboard.commands.sweep import sweep_command
+def arena_commands() -> dict[str, click.Command]:
 
     return {"plot": plot_command, "publish": publish_command, "sweep": sweep_command}
-
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)

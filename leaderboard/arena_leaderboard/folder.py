@@ -59,7 +59,7 @@ def _recorded(path: Path) -> dict[str, list[str]]:
         if _plain_file(path):
             found = json.loads(path.read_bytes())[_KEY]
             return {name: [str(digest) for digest in digests] for name, digests in found.items()}
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         pass
     raise _in_the_way(path.parent, [path.name])
 

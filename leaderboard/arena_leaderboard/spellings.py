@@ -2,13 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 import attrs
 
 from incentive_arena import MechanismInfo, Results, ScenarioInfo, canonical_spec
-
-_Info = TypeVar("_Info", MechanismInfo, ScenarioInfo)
 
 
 def spelt_alike(sources: Mapping[str, Results]) -> dict[str, Results]:
@@ -30,7 +27,9 @@ def spelt_alike(sources: Mapping[str, Results]) -> dict[str, Results]:
     }
 
 
-def _respelt(documents: Sequence[Sequence[_Info]]) -> list[dict[str, _Info]]:
+def _respelt[Info: (MechanismInfo, ScenarioInfo)](
+    documents: Sequence[Sequence[Info]],
+) -> list[dict[str, Info]]:
     """Each document's records by their old names, spelt in the way that sorts first."""
     everything = sorted((info for infos in documents for info in infos), key=lambda i: i.name)
     first = {canonical_spec(info.name): info for info in reversed(everything)}
@@ -40,7 +39,7 @@ def _respelt(documents: Sequence[Sequence[_Info]]) -> list[dict[str, _Info]]:
             if count > 1:
                 first.pop(form, None)
 
-    def respelt(info: _Info) -> _Info:
+    def respelt(info: Info) -> Info:
         model = first.get(canonical_spec(info.name), info)
         same = canonical_spec(info.spec or "") == canonical_spec(model.spec or "")
         return attrs.evolve(info, name=model.name, spec=model.spec) if same else info

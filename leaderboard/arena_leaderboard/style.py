@@ -23,7 +23,7 @@ class LogScale:
     high: float
 
     @classmethod
-    def around(cls, values: Iterable[float | None]) -> "LogScale":
+    def around(cls, values: Iterable[float | None]) -> LogScale:
         """From the round number below the positive values to the one above them."""
         positive = [max(value, SPECK) for value in values if value] or [1.0]
         least, most = min(positive), max(positive)
@@ -31,11 +31,11 @@ class LogScale:
         return cls(max(m for m in marks if m <= least), min(m for m in marks if m > most))
 
     @classmethod
-    def of_scores(cls, results: Results) -> "LogScale":
+    def of_scores(cls, results: Results) -> LogScale:
         return cls.around(end for s in results.ranking for end in (s.low, s.score, s.high))
 
     @classmethod
-    def of_curves(cls, curves: Sequence[Curve]) -> "LogScale":
+    def of_curves(cls, curves: Sequence[Curve]) -> LogScale:
         """Shows where every curve ends, but not a start so low that it would flatten the rest."""
         ends = [curve.mean[-1] for curve in curves]
         floor = max(ends, default=0) * _CURVE_DEPTH
@@ -43,7 +43,7 @@ class LogScale:
         return cls.around([*ends, *(max(value, floor) for value in earlier if value)])
 
     @classmethod
-    def of_rounds(cls, horizon: int) -> "LogScale":
+    def of_rounds(cls, horizon: int) -> LogScale:
         return cls(1, max(horizon, 2))
 
     @property

@@ -67,7 +67,7 @@ class Table:
     def alignments(self) -> list[str]:
         return ["right" if column.numeric else "left" for column in self.all_columns]
 
-    def split(self, room: int, measure: Callable[[Column], int]) -> list["Table"]:
+    def split(self, room: int, measure: Callable[[Column], int]) -> list[Table]:
         """Tables that share out the columns, so that those of each fit in `room`."""
         parts: list[list[Column]] = [[]]
         for column in self.columns:
@@ -76,7 +76,7 @@ class Table:
             parts[-1].append(column)
         return [attrs.evolve(self, columns=part) for part in parts]
 
-    def for_print(self) -> "list[Table]":
+    def for_print(self) -> list[Table]:
         """Many scenarios and few mechanisms read better turned, with a row for each scenario."""
         if len(self.columns) <= _MOST_COLUMNS or len(self.names) > _FEW_MECHANISMS:
             return [self]
@@ -96,7 +96,7 @@ class Table:
             for number, page in enumerate(pages)
         ]
 
-    def in_pages(self) -> list["Table"]:
+    def in_pages(self) -> list[Table]:
         """Split for a page that flows, such as Markdown or HTML. The ranking stays whole."""
         return self.split(120, _plain_width) if self.subject else [self]
 

@@ -2,6 +2,7 @@
 
 import attrs
 import numpy as np
+lazy from mabwiser.mab import MAB, LearningPolicy
 
 from incentive_arena import CompensationPolicy, Offer, Outcome, Round, Setting, hookimpl, parameter
 
@@ -20,8 +21,6 @@ class MabwiserLinUCB(CompensationPolicy):
     regularization: float = parameter(0.1, "The ridge penalty lambda.", above=0)
 
     def start(self, setting: Setting) -> None:
-        # Imported here because it takes a second, and every arena command loads every plugin.
-        from mabwiser.mab import MAB, LearningPolicy
 
         self.features = setting.features
         self.learner = MAB([MODEL], LearningPolicy.LinUCB(self.alpha, self.regularization))

@@ -1,7 +1,6 @@
 """The built-in user models, feature maps, scenarios and suites."""
 
-import importlib
-from typing import TYPE_CHECKING
+lazy import click
 
 from arena_worlds import changing, users, wild
 from arena_worlds.data.market.customer import Customer
@@ -9,16 +8,11 @@ from arena_worlds.data.market.scenario import Market
 from arena_worlds.data.scenarios import Arms, Ratings
 from arena_worlds.synthetic import feature_maps, standard
 from incentive_arena import FeatureMap, Scenario, Suite, UserModel, hookimpl
-
-if TYPE_CHECKING:
-    import click
-
-    from arena_worlds.data.market.deciding import decide
-    from arena_worlds.data.market.gains import gains
+lazy from arena_worlds.data.market.command import decide_command
+lazy from arena_worlds.data.market.deciding import decide
+lazy from arena_worlds.data.market.gains import gains
 
 __all__ = ["Arms", "Market", "Ratings", "decide", "gains", "users"]
-# Imported on first use, since no worker needs them.
-_LAZY = {"decide": "deciding", "gains": "gains"}
 
 
 @hookimpl
@@ -66,15 +60,6 @@ def arena_suites() -> dict[str, Suite]:
 
 
 @hookimpl
-def arena_commands() -> "dict[str, click.Command]":
-    from arena_worlds.data.market.command import decide_command
+def arena_commands() -> dict[str, click.Command]:
 
     return {"decide": decide_command}
-
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}.data.market.{_LAZY[name]}"), name)

@@ -5,7 +5,7 @@ import numbers
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import attrs
 
@@ -31,12 +31,11 @@ from incentive_arena.results.records import Setup
 from incentive_arena.store.sources import SourceIndex
 from incentive_arena.workers.runner import Runner
 
-_Thing = TypeVar("_Thing")
-Choice: TypeAlias = (
-    str | _Thing | Row | Iterable[str | _Thing | Row] | Mapping[str, str | _Thing | Row]
+type Choice[Thing] = (
+    str | Thing | Row | Iterable[str | Thing | Row] | Mapping[str, str | Thing | Row]
 )
 """One name, instance or row, several, or a mapping that labels them."""
-Listed: TypeAlias = list[tuple[str | None, Any]]
+type Listed = list[tuple[str | None, Any]]
 """Names or instances, each with the label that the caller gave it, if any."""
 
 DEFAULT_SUITE = "standard"
@@ -66,7 +65,7 @@ class Experiment:
         price: float = 1.0,
         budget: float | None = None,
         index: SourceIndex | None = None,
-    ) -> "Experiment":
+    ) -> Experiment:
         chosen = named(registry, SCENARIO, scenarios)
         if chosen and suite is not None:
             raise InputError("give a suite or scenarios, not both")
@@ -110,7 +109,7 @@ class Experiment:
         said = (f"{key} {value:g}" for key, value in rules.items() if value is not None)
         return ", ".join([where, f"seeds {len(setup.seeds)}", *said])
 
-    def on_seeds(self, seeds: Iterable[int]) -> "Experiment":
+    def on_seeds(self, seeds: Iterable[int]) -> Experiment:
         return attrs.evolve(self, setup=attrs.evolve(self.setup, seeds=tuple(seeds)))
 
     def matches(self, mechanisms: Sequence[Named[CompensationPolicy]]) -> list[Match]:
@@ -140,14 +139,16 @@ def listed(choice: Choice[Any]) -> Listed:
     return [(None, item) for item in distinct.values()]
 
 
-def named(registry: Registry, kind: Kind[_Thing], choice: Choice[_Thing]) -> list[Named[_Thing]]:
+def named[Thing](
+    registry: Registry, kind: Kind[Thing], choice: Choice[Thing]
+) -> list[Named[Thing]]:
     """What the caller chose, each under a name of its own. A spec counts once, however spelt."""
     rows = [
         _row(item) if label is None else attrs.evolve(_row(item), label=label)
         for label, item in listed(choice)
     ]
     labels = [row.label for row in rows if row.label is not None]
-    chosen: dict[str, Named[_Thing]] = {}
+    chosen: dict[str, Named[Thing]] = {}
     spelt: set[tuple[str, str]] = set()
     for row in rows:
         item: Any = row.mechanism

@@ -89,12 +89,12 @@ class _Watched(_Wrapper):
     """Notes what `offer` replaces on the policy, and what `observe` reads and replaces."""
 
     @classmethod
-    def on(cls, policy: CompensationPolicy, scenario: Scenario) -> "_Watched":
+    def on(cls, policy: CompensationPolicy, scenario: Scenario) -> _Watched:
         watched = cls(copy.deepcopy(policy))
         play_here(watched, attrs.evolve(scenario, horizon=scenario.delay + 20), [0], None)
         return watched
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_Watched":
+    def __deepcopy__(self, memo: dict[int, Any]) -> _Watched:
         return self  # it plays one run, and is read afterwards
 
     def start(self, setting: Setting) -> None:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 import attrs
 import numpy as np
+lazy from scipy.stats import qmc
 
 from incentive_arena.api.design import DesignWorlds
 from incentive_arena.api.experiment import Choice, Experiment, one_mechanism, runner, whole
@@ -104,9 +105,8 @@ def tune(
         return Tuned(space.mechanism(winner), report, len(points), spent, tuning)
 
 
-def _search(space: "_Space", judge: "_Judge", trials: int) -> tuple[dict[str, Floats], list[str]]:
+def _search(space: _Space, judge: _Judge, trials: int) -> tuple[dict[str, Floats], list[str]]:
     """Sample ever smaller boxes. Returns the point of each setting, and the field for the races."""
-    from scipy.stats import qmc
 
     sampler = qmc.Halton(len(space.ranges), rng=0)
     points: dict[str, Floats] = {}
@@ -161,7 +161,7 @@ class _Space:
     whole_numbers: set[str]
 
     @classmethod
-    def of(cls, registry: Registry, mechanism: str | CompensationPolicy) -> "_Space":
+    def of(cls, registry: Registry, mechanism: str | CompensationPolicy) -> _Space:
         found = one_mechanism(registry, mechanism)
         policy, fields = found.instance, parameter_fields(found.instance)
         if isinstance(mechanism, str):

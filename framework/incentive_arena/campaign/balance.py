@@ -29,6 +29,6 @@ class Balance(NamedTuple):
     def offered(self, most: float) -> Self:
         return self._replace(held=self.held + most, open=self.open + 1)
 
-    def answered(self, most: float, payment: float) -> "Balance":
+    def answered(self, most: float, payment: float) -> Balance:
         held = max(self.held - most, 0.0) if self.open > 1 else 0.0
         return Balance(self.spent + payment, held, self.unspent - payment, self.open - 1)

@@ -20,7 +20,7 @@ def reals(what: str, values: Any) -> Floats:
     try:
         # NumPy would read text as numbers.
         array = np.asarray(np.nan if np.asarray(values).dtype.kind in "SUc" else values, np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         array = np.array(np.nan)
     if not (np.abs(array) <= _LARGEST).all():
         got = reprlib.repr(values)

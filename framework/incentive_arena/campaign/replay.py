@@ -63,7 +63,7 @@ class Start:
     changes: list[str]
 
     @classmethod
-    def of(cls, event: Event) -> "Start":
+    def of(cls, event: Event) -> Start:
         return cls(**decoded(event.details))
 
 

@@ -25,7 +25,7 @@ class Ticket:
     """When it was made, as `time.time()` gives it."""
 
     @classmethod
-    def of(cls, offer: Event, arms: Arms, amounts: Floats) -> "Ticket":
+    def of(cls, offer: Event, arms: Arms, amounts: Floats) -> Ticket:
         paid = amounts.nonzero()[0]
         ids = map(arms.ids.__getitem__, paid.tolist())
         return cls(offer.ticket, dict(zip(ids, amounts[paid].tolist(), strict=True)), offer.time)

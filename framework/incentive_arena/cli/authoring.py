@@ -10,13 +10,13 @@ import click
 import incentive_arena as arena
 from incentive_arena.cli import options
 from incentive_arena.cli.terminal import say
+lazy from incentive_arena.api.scaffold import new_plugin
 
 
 @click.command()
 @click.argument("name", type=click.Path(path_type=Path))
 def new(name: Path) -> None:
     """Write an installable plugin, with a passing test, in the folder NAME."""
-    from incentive_arena.api.scaffold import new_plugin
 
     new_plugin(name)
     folder = shlex.quote(str(name) if name.is_absolute() else f"./{name}")

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy from tabulate import tabulate
 
 from incentive_arena.cli import options
 from incentive_arena.cli.terminal import say
@@ -11,6 +12,7 @@ from incentive_arena.protocol.parameters import parameter_fields, summary
 from incentive_arena.registry.kinds import COMMAND, FORMAT, KINDS, SUITE, Kind
 from incentive_arena.registry.registry import Named, Registry
 from incentive_arena.registry.specs import differences, format_spec
+lazy from incentive_arena.store.database import Store
 
 
 @click.command("list")
@@ -71,9 +73,6 @@ def store(context: click.Context) -> None:
     """Show the stored runs, or clear them. ARENA_CACHE_DIR moves the store."""
     if context.invoked_subcommand:
         return
-    from tabulate import tabulate
-
-    from incentive_arena.store.database import Store
 
     runs = Store()
     rows = runs.contents()
@@ -86,7 +85,6 @@ def store(context: click.Context) -> None:
 @store.command()
 def clear() -> None:
     """Delete every stored run."""
-    from incentive_arena.store.database import Store
 
     runs = Store()
     runs.clear()

@@ -5,7 +5,7 @@ The options' names are the Python API's arguments.
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -16,12 +16,13 @@ from incentive_arena.cli.outputs import deliver as deliver
 from incentive_arena.cli.terminal import report as report
 from incentive_arena.cli.terminal import say as say
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def together(*options: Callable[[_Command], _Command]) -> Callable[[_Command], _Command]:
-    def decorate(command: _Command) -> _Command:
+def together[Command: Callable[..., Any]](
+    *options: Callable[[Command], Command],
+) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
         return command
@@ -40,7 +41,7 @@ mechanisms = together(
 )
 
 
-def chosen(mechanisms: Iterable[str], rows: Iterable[Path]) -> "list[str | arena.Row]":
+def chosen(mechanisms: Iterable[str], rows: Iterable[Path]) -> list[str | arena.Row]:
     """What the options `mechanisms` name."""
     return [*mechanisms, *(row for path in rows for row in arena.load_rows(path))]
 
@@ -77,7 +78,7 @@ no_cache = click.option(
 )
 
 
-def what_to_play(default: str) -> Callable[[_Command], _Command]:
+def what_to_play[Command: Callable[..., Any]](default: str) -> Callable[[Command], Command]:
     """What is played. `default` says what that is when neither a suite nor a scenario is named."""
     return together(
         click.option("--suite", metavar="NAME", help="A suite, or a TOML file."),

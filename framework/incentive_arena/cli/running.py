@@ -14,6 +14,7 @@ from incentive_arena.cli.terminal import report, say, tracebacks
 from incentive_arena.files import write_atomically
 from incentive_arena.registry.kinds import FORMAT
 from incentive_arena.registry.registry import Registry
+lazy from incentive_arena.results.document import checked_details
 
 
 @click.command(short_help="Run mechanisms in the same worlds and rank them.")
@@ -48,7 +49,6 @@ def compare(
     **arguments: Any,
 ) -> None:
     """Run mechanisms in the same worlds and rank them. With none named, all of them run."""
-    from incentive_arena.results.document import checked_details
 
     registry = Registry.load(plugins)
     render = registry.resolve(FORMAT, format).instance

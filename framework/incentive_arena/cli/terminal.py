@@ -3,14 +3,11 @@
 import contextlib
 import traceback
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import click
 
 from incentive_arena.errors import InputError, RunError, printable
-
-if TYPE_CHECKING:
-    from incentive_arena.results.document import Results
+lazy from incentive_arena.results.document import Results
 
 
 def say(message: object, *, err: bool = False) -> None:
@@ -18,7 +15,7 @@ def say(message: object, *, err: bool = False) -> None:
     click.echo(printable(str(message)), err=err)
 
 
-def report(*results: "Results") -> None:
+def report(*results: Results) -> None:
     """Print, once each, the scenarios' notes and the failures."""
     lines = []
     for each in results:

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator, MutableSequence, Sequence
 from itertools import repeat
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import attrs
 import numpy as np
@@ -19,8 +19,6 @@ Position = MutableSequence[int]
 """[round, run] now being played, with -1 for none in particular. It may be shared memory."""
 ROUND, RUN = 0, 1
 
-_Player = TypeVar("_Player", CompensationPolicy, UserModel)
-
 
 def _each(values: Any) -> Any:
     """Each run's part of an array, with plain numbers for single ones; or None for ever."""
@@ -29,7 +27,7 @@ def _each(values: Any) -> Any:
     return values.tolist() if values.ndim == 1 else values
 
 
-class _Players(Generic[_Player]):
+class _Players[Player: (CompensationPolicy, UserModel)]:
     """One copy of the player for the whole batch, or one for each run.
 
     Callers speak of whole batches, and hand over arrays that the player may keep or change.
@@ -38,12 +36,12 @@ class _Players(Generic[_Player]):
     purpose: str
 
     def __init__(
-        self, player: _Player, setting: Setting, seeds: Sequence[int], position: Position
+        self, player: Player, setting: Setting, seeds: Sequence[int], position: Position
     ) -> None:
         """`setting` is the batch's. Each player gets random numbers from its own seeds."""
         self._position, self._batched = position, player.batched
         self._features, self._rows = setting.features, list(setting.features)
-        self._players: list[_Player] = [
+        self._players: list[Player] = [
             copy.deepcopy(player) for _ in ([None] if self._batched else seeds)
         ]
         if self._batched:
@@ -54,7 +52,7 @@ class _Players(Generic[_Player]):
             rng = Rng.seeded(self.purpose, seeds[run])
             own.start(attrs.evolve(setting, features=self._rows[run], rng=rng, public=public))
 
-    def _in_turn(self) -> Iterator[_Player]:
+    def _in_turn(self) -> Iterator[Player]:
         """Each run's player, leaving a trail to the run at fault if the caller never returns."""
         position = self._position
         for position[RUN], player in enumerate(self._players):
@@ -82,7 +80,9 @@ class _Players(Generic[_Player]):
     def _each_observes(self, outcome: Outcome) -> list[Any]:
         numbers = outcome.arm.tolist(), outcome.reward.tolist(), outcome.payment.tolist()
         extras = repeat(outcome.t), _each(outcome.features), _each(outcome.feedback)
-        outcomes: Any = zip(self._in_turn(), map(Outcome, *numbers, *extras), strict=False)
+        outcomes: Any = zip(
+            self._in_turn(), map(Outcome, *numbers, *extras, strict=False), strict=False
+        )
         return [player.observe(own) for player, own in outcomes]
 
 

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Annotated, Any
 
 import numba
 import numpy as np
@@ -19,39 +19,38 @@ from numba import boolean, float64, int64
 from numba.core import config, event
 from numba.core.registry import cpu_target
 from numpy.typing import NDArray
+lazy from filelock import FileLock
 
 from incentive_arena.errors import InputError
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _array(kind: Any, axes: int) -> Any:
     return numba.types.Array(kind, axes, "C", readonly=True)
 
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Mask = NDArray[np.bool_]
 # The arrays that a kernel reads, by their number of axes.
-Floats1: TypeAlias = Annotated[Floats, _array(float64, 1)]
-Floats2: TypeAlias = Annotated[Floats, _array(float64, 2)]
-Floats3: TypeAlias = Annotated[Floats, _array(float64, 3)]
-Floats4: TypeAlias = Annotated[Floats, _array(float64, 4)]
-Ints1: TypeAlias = Annotated[Ints, _array(int64, 1)]
-Ints2: TypeAlias = Annotated[Ints, _array(int64, 2)]
-Mask2: TypeAlias = Annotated[Mask, _array(boolean, 2)]
-Float: TypeAlias = Annotated[float, float64]
-Flag: TypeAlias = Annotated[bool, boolean]
+type Floats1 = Annotated[Floats, _array(float64, 1)]
+type Floats2 = Annotated[Floats, _array(float64, 2)]
+type Floats3 = Annotated[Floats, _array(float64, 3)]
+type Floats4 = Annotated[Floats, _array(float64, 4)]
+type Ints1 = Annotated[Ints, _array(int64, 1)]
+type Ints2 = Annotated[Ints, _array(int64, 2)]
+type Mask2 = Annotated[Mask, _array(boolean, 2)]
+type Float = Annotated[float, float64]
+type Flag = Annotated[bool, boolean]
 # The arrays that a kernel writes to.
-OutFloats1: TypeAlias = Annotated[Floats, float64[::1]]
-OutFloats2: TypeAlias = Annotated[Floats, float64[:, ::1]]
-OutFloats3: TypeAlias = Annotated[Floats, float64[:, :, ::1]]
-OutFloats4: TypeAlias = Annotated[Floats, float64[:, :, :, ::1]]
-OutInts1: TypeAlias = Annotated[Ints, int64[::1]]
-OutInts2: TypeAlias = Annotated[Ints, int64[:, ::1]]
+type OutFloats1 = Annotated[Floats, float64[::1]]
+type OutFloats2 = Annotated[Floats, float64[:, ::1]]
+type OutFloats3 = Annotated[Floats, float64[:, :, ::1]]
+type OutFloats4 = Annotated[Floats, float64[:, :, :, ::1]]
+type OutInts1 = Annotated[Ints, int64[::1]]
+type OutInts2 = Annotated[Ints, int64[:, ::1]]
 
 
-def _decorator(*liberties: str) -> Callable[[_Function], _Function]:
+def _decorator[Function: Callable[..., Any]](*liberties: str) -> Callable[[Function], Function]:
     # Without the runtime's reference counts, a call costs less than half as much.
     options = {"error_model": "numpy", "_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
     return lambda function: numba.njit(function, fastmath=set(liberties), **options)  # type: ignore
@@ -116,13 +115,12 @@ def _build(kernels: dict[str, Any], on_compile: Callable[[], None]) -> bool:
         for each in kernels.values():
             if not each.signatures:
                 parameters = inspect.signature(each.py_func).parameters.values()
-                each.compile(tuple(p.annotation.__metadata__[0] for p in parameters))
+                each.compile(tuple(p.annotation.__value__.__metadata__[0] for p in parameters))
                 each.disable_compile()
         return True
     return False
 
 
 def _lock(folder: str | None) -> contextlib.AbstractContextManager[object]:
-    from filelock import FileLock
 
     return FileLock(Path(folder) / "compiling.lock") if folder else contextlib.nullcontext()

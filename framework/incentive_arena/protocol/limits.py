@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+lazy import psutil
+
 from incentive_arena.errors import InputError
 
 MAX_ARMS = 1_000_000
@@ -22,7 +24,6 @@ _CGROUPS = {
 
 def usable_memory() -> int:
     """Bytes free for this process: the machine's, or its container's or job's if that is less."""
-    import psutil
 
     return min([psutil.virtual_memory().available, *_free_in_cgroups(Path("/"))])
 

@@ -4,13 +4,11 @@ import math
 import numbers
 import operator
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 
 from incentive_arena.errors import InputError, unknown
-
-_Value = TypeVar("_Value")
 
 
 @attrs.frozen
@@ -39,14 +37,14 @@ class Tuning:
         if type(self.trials) is not int or self.trials < 1 or not isinstance(self.on, str):
             raise InputError(f"{self} needs a whole number of trials, at least 1, and a text")
 
-    def before(self, changed: Iterable[str]) -> "Tuning":
+    def before(self, changed: Iterable[str]) -> Tuning:
         """The record once those parameters are changed: the others still owe it their values."""
         names = ", ".join(sorted(changed))
         return Tuning(self.trials, f"{self.on} (before a change to {names})") if names else self
 
 
-def parameter(
-    default: _Value,
+def parameter[Value](
+    default: Value,
     help: str,
     *,
     above: float | None = None,
@@ -55,8 +53,8 @@ def parameter(
     at_most: float | None = None,
     choices: Sequence[str] = (),
     search: Search | None = None,
-    formerly: _Value | None = None,
-) -> _Value:
+    formerly: Value | None = None,
+) -> Value:
     """An attrs field that refuses values outside its bounds or choices.
 
     A new parameter whose default changes results gives as `formerly` the value that keeps them.
@@ -73,7 +71,7 @@ def parameter(
         if bound is not None
     ]
 
-    def validate(_: object, field: "attrs.Attribute[Any]", value: Any) -> None:
+    def validate(_: object, field: attrs.Attribute[Any], value: Any) -> None:
         if choices and value not in choices:
             raise unknown(field.name, str(value), choices)
         if value is None and default is None:
@@ -87,7 +85,7 @@ def parameter(
     return attrs.field(default=default, validator=validate, metadata=metadata)
 
 
-def parameter_fields(component: object) -> dict[str, "attrs.Attribute[Any]"]:
+def parameter_fields(component: object) -> dict[str, attrs.Attribute[Any]]:
     """The fields that a caller may set, by name."""
     kind = type(component)
     fields = attrs.fields(kind) if attrs.has(kind) else ()

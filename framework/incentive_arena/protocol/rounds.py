@@ -79,18 +79,18 @@ class Offer:
     payments: Any = None
 
     @classmethod
-    def none(cls) -> "Offer":
+    def none(cls) -> Offer:
         return cls()
 
     @classmethod
-    def single(cls, arm: PerRun, amount: PerRun) -> "Offer":
+    def single(cls, arm: PerRun, amount: PerRun) -> Offer:
         """Pay `amount` if the user pulls `arm`. A tie goes to `arm`."""
         if arm is None:
             raise RunError("invalid offer: the arm is None; use Offer.none() to offer nothing")
         return cls(arm, amount)
 
     @classmethod
-    def menu(cls, payments: ArrayLike) -> "Offer":
+    def menu(cls, payments: ArrayLike) -> Offer:
         """Pay `payments[a]` for whichever arm a the user pulls."""
         if payments is None:
             raise RunError("invalid offer: the menu is None; use Offer.none() to offer nothing")

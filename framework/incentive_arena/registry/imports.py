@@ -71,7 +71,7 @@ def _offer_to_new_processes(name: str, path: Path) -> None:
 
 
 @functools.cache
-def _forwarding_folder() -> "tempfile.TemporaryDirectory[str]":
+def _forwarding_folder() -> tempfile.TemporaryDirectory[str]:
     folder = tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
     atexit.register(folder.cleanup)
     sys.path.append(folder.name)

@@ -1,7 +1,7 @@
 """The kinds of thing that a plugin can register."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import attrs
 import click
@@ -10,11 +10,9 @@ from incentive_arena.protocol.players import CompensationPolicy, UserModel
 from incentive_arena.protocol.suites import Suite
 from incentive_arena.protocol.worlds import FeatureMap, Scenario
 
-_Thing = TypeVar("_Thing")
-
 
 @attrs.frozen
-class Kind(Generic[_Thing]):
+class Kind[Thing]:
     noun: str
     hook: str
     base: Any

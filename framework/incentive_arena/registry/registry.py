@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any
 
 import attrs
 
@@ -31,16 +31,15 @@ from incentive_arena.registry.specs import (
 from incentive_arena.registry.suite_files import read_suite_file, with_files_from
 from incentive_arena.registry.tunings import declared_tuning
 
-_Thing = TypeVar("_Thing")
 StrPath = str | os.PathLike[str]
 
 
 @attrs.frozen(eq=False)
-class Named(Generic[_Thing]):
+class Named[Thing]:
     """A configured instance and how to speak of it."""
 
     name: str
-    instance: _Thing
+    instance: Thing
     provider: Provider | None
     spec: str | None
     """Text that makes it again from plugins alone; None if only a script can."""
@@ -59,7 +58,7 @@ class Registry:
         """The plugins that could not be loaded, and why."""
 
     @classmethod
-    def load(cls, files: "Plugins" = (), *, third_party: bool = True) -> "Registry":
+    def load(cls, files: Plugins = (), *, third_party: bool = True) -> Registry:
         """The installed plugins, then the given Python and TOML files."""
         if isinstance(files, Registry):
             return files
@@ -87,7 +86,7 @@ class Registry:
             self._add(provider, lambda: import_file(str(provider.module), path.resolve()))
         return provider
 
-    def entries(self, kind: Kind[_Thing]) -> list[Named[_Thing]]:
+    def entries[Thing](self, kind: Kind[Thing]) -> list[Named[Thing]]:
         """Everything of a kind, named `provider/name` where the bare name is claimed twice."""
         entries = self._of(kind)
         names = [entry.name for entry in entries]
@@ -96,7 +95,7 @@ class Registry:
             for entry in entries
         ]
 
-    def resolve(self, kind: Kind[_Thing], spec: str) -> Named[_Thing]:
+    def resolve[Thing](self, kind: Kind[Thing], spec: str) -> Named[Thing]:
         """What `[provider/]name[:key=value,...]` means."""
         name, settings = parse_spec(spec)
         entry = self._find(kind, name)
@@ -110,7 +109,7 @@ class Registry:
         label = spec if public == settings else format_spec(name, public)
         return self._named(label, instance, entry, format_spec(base, kept | public))
 
-    def adopt(self, kind: Kind[_Thing], instance: _Thing) -> Named[_Thing]:
+    def adopt[Thing](self, kind: Kind[Thing], instance: Thing) -> Named[Thing]:
         """Name an instance from a script: by its spec, if plugins alone can make it."""
         if not isinstance(instance, kind.base):
             got = f"the class {instance.__name__}" if isinstance(instance, type) else repr(instance)
@@ -127,7 +126,7 @@ class Registry:
         name = format_spec(type(instance).__name__, values)
         return self._named(name, instance, None, None, held=True)
 
-    def configure(self, instance: _Thing, settings: Mapping[str, str]) -> _Thing:
+    def configure[Thing](self, instance: Thing, settings: Mapping[str, str]) -> Thing:
         """A copy with parameters set from text. `user.temperature` reaches into a part."""
         fields = parameter_fields(instance)
         changes: dict[str, Any] = {}
@@ -171,15 +170,15 @@ class Registry:
                 values[name] = plain(value)
         return values
 
-    def _named(
+    def _named[Thing](
         self,
         name: str,
-        instance: _Thing,
-        entry: Named[_Thing] | None,
+        instance: Thing,
+        entry: Named[Thing] | None,
         spec: str | None,
         *,
         held: bool = False,
-    ) -> Named[_Thing]:
+    ) -> Named[Thing]:
         provider = entry.provider if entry else None
         tuning = declared_tuning(instance, entry.instance if entry else instance)
         classes = {kind for kind in _classes(instance) if not loading.is_built_in(kind.__module__)}
@@ -188,10 +187,10 @@ class Registry:
         others = (e.provider for _, e in self._entries if type(e.instance) in classes)
         return Named(name, instance, provider, spec, held, tuning, tuple(filter(None, others)))
 
-    def _of(self, kind: Kind[_Thing]) -> list[Named[_Thing]]:
+    def _of[Thing](self, kind: Kind[Thing]) -> list[Named[Thing]]:
         return [entry for its_kind, entry in self._entries if its_kind is kind]
 
-    def _find(self, kind: Kind[_Thing], name: str) -> Named[_Thing]:
+    def _find[Thing](self, kind: Kind[Thing], name: str) -> Named[Thing]:
         claims = [entry for entry in self._of(kind) if name in (entry.name, _qualified(entry))]
         if len(claims) > 1:
             providers = " and ".join(str(claim.provider) for claim in claims)
@@ -243,7 +242,7 @@ class Registry:
         self._entries.append((SUITE, Named(suite_name, suite, provider, None)))
 
 
-Plugins: TypeAlias = StrPath | Iterable[StrPath] | Registry
+type Plugins = StrPath | Iterable[StrPath] | Registry
 """Files to load beside the installed plugins, or a registry that has loaded them."""
 
 

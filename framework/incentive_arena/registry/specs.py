@@ -7,7 +7,7 @@ import types
 import typing
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 import numpy as np
@@ -16,7 +16,6 @@ from incentive_arena.errors import InputError, explain
 from incentive_arena.protocol.component import state_of
 from incentive_arena.protocol.parameters import Tuning
 
-_Thing = TypeVar("_Thing")
 Plain = bool | int | float | str | None
 
 # A comma separates only before another key, so that a file name may contain one.
@@ -101,11 +100,11 @@ def plain_state(instance: object) -> dict[str, Plain]:
     return {name: plain(value) for name, value in state if not isinstance(value, Tuning)}
 
 
-def changed(instance: _Thing, **changes: object) -> _Thing:
+def changed[Thing](instance: Thing, **changes: object) -> Thing:
     """A copy of an attrs instance with some parameters changed, and the rest as they are."""
     original: Any = instance
     try:
-        result: _Thing = attrs.evolve(original, **changes)
+        result: Thing = attrs.evolve(original, **changes)
         again = plain_state(attrs.evolve(original))
     except Exception as error:  # a plugin's own validator may raise anything
         raise InputError(explain(error)) from None
@@ -123,7 +122,7 @@ def differences(values: Mapping[str, Plain], defaults: Mapping[str, Plain]) -> d
     return {key: value for key, value in values.items() if (key, value) not in defaults.items()}
 
 
-def value_type(owner: object, field: "attrs.Attribute[Any]") -> tuple[Any, bool]:
+def value_type(owner: object, field: attrs.Attribute[Any]) -> tuple[Any, bool]:
     """A field's type, from its annotation or else its value, and whether it may be None."""
     current = getattr(owner, field.name)
     try:
@@ -136,7 +135,7 @@ def value_type(owner: object, field: "attrs.Attribute[Any]") -> tuple[Any, bool]
     return (readable[0] if readable else type(current)), type(None) in options
 
 
-def parse_value(owner: object, field: "attrs.Attribute[Any]", text: str) -> object:
+def parse_value(owner: object, field: attrs.Attribute[Any], text: str) -> object:
     kind, optional = value_type(owner, field)
     if optional and text.lower() == "none":
         return None

@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-from typing import TypeVar
 
 import attrs
 
@@ -11,11 +10,10 @@ from incentive_arena.protocol.parameters import Tuning, parameter_fields
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.registry.specs import plain
 
-_Policy = TypeVar("_Policy", bound=CompensationPolicy)
 _OWN = "_declared_tuning"
 
 
-def with_tuning(policy: _Policy, tuning: Tuning) -> _Policy:
+def with_tuning[Policy: CompensationPolicy](policy: Policy, tuning: Tuning) -> Policy:
     """A copy of `policy` that declares the tuning behind its values."""
     if not (isinstance(policy, CompensationPolicy) and isinstance(tuning, Tuning)):
         raise InputError(f"with_tuning takes a policy and a Tuning, got {policy!r} and {tuning!r}")
@@ -45,5 +43,5 @@ def _of_class(kind: type) -> object:
     return field.default if field else inspect.getattr_static(kind, "tuning", None)
 
 
-def _has_default(field: "attrs.Attribute[object]") -> bool:
+def _has_default(field: attrs.Attribute[object]) -> bool:
     return field.default is not attrs.NOTHING and type(field.default) is not attrs.Factory

@@ -4,7 +4,7 @@ import functools
 import json
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import attrs
 
@@ -37,7 +37,7 @@ DETAILS = (
 )
 """What a table shows only on request."""
 
-Format: TypeAlias = Callable[["Results", Collection[str]], str | bytes]
+type Format = Callable[["Results", Collection[str]], str | bytes]
 """Renders results, with the details asked for by `--show`, as text or as a figure's bytes."""
 
 
@@ -69,7 +69,7 @@ class Results:
         """The entries whose mechanism cannot play their scenario, which is no failure."""
         return tuple(entry for entry in self.entries if entry.status == "not-applicable")
 
-    def at_price(self, price: float) -> "Results":
+    def at_price(self, price: float) -> Results:
         """The same runs, scored with another price of compensation."""
         return attrs.evolve(self, setup=attrs.evolve(self.setup, price=checked_price(price)))
 
@@ -113,7 +113,7 @@ class Results:
         write_atomically(Path(path), self.to_json())
 
     @classmethod
-    def load(cls, path: StrPath) -> "Results":
+    def load(cls, path: StrPath) -> Results:
         """Read a results file. It is data only: nothing in it is imported or run."""
         return load_with_claims(Path(path))[0]
 

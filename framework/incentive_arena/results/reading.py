@@ -3,9 +3,10 @@
 import json
 import math
 from collections import Counter
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
+lazy import cattrs
 
 from incentive_arena.errors import InputError
 from incentive_arena.registry.specs import Plain
@@ -20,7 +21,6 @@ from incentive_arena.results.records import (
 from incentive_arena.results.statistics import METHOD
 
 FORMAT_VERSION = 2
-_Shape = TypeVar("_Shape")
 
 
 @attrs.frozen
@@ -69,10 +69,9 @@ def versioned(text: str, noun: str, newest: int) -> dict[str, Any]:
     return document
 
 
-def structured(
-    document: dict[str, Any], shape: type[_Shape], noun: str, *, forbid_extra_keys: bool = False
-) -> _Shape:
-    import cattrs
+def structured[Shape](
+    document: dict[str, Any], shape: type[Shape], noun: str, *, forbid_extra_keys: bool = False
+) -> Shape:
 
     # cattrs would coerce "3" to 3 and 3 to "3". Here a wrong type is a malformed file.
     converter = cattrs.Converter(forbid_extra_keys=forbid_extra_keys)

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import attrs
+lazy from packaging.requirements import Requirement
 
 from incentive_arena.registry.imports import imported_names
 from incentive_arena.registry.loading import FILE_MODULE
@@ -160,7 +161,6 @@ class SourceIndex:
 
     def _build(self, name: str) -> tuple[str, str, list[str]] | None:
         """An installed distribution's version, a digest of its files, and what it requires."""
-        from packaging.requirements import Requirement
 
         if name not in self._builds:
             self._builds[name] = None

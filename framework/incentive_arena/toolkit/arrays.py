@@ -1,21 +1,19 @@
 """Indexing by arm, and index features that take no room."""
 
 import functools
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
-PerRun: TypeAlias = Any
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Mask = NDArray[np.bool_]
+type PerRun = Any
 """A number in one run, or an array of shape (runs,) in a batch."""
 
-_Array = TypeVar("_Array", bound=NDArray[Any])
 
-
-def read_only(array: _Array) -> _Array:
+def read_only[Array: NDArray[Any]](array: Array) -> Array:
     array.setflags(False)  # type: ignore[call-arg]  # three times as quick as by keyword
     return array
 

@@ -47,7 +47,7 @@ class Form(ABC):
         """W z, where W W' = F A^-1 F'. W is unique, so a draw does not depend on the BLAS."""
 
     @abstractmethod
-    def in_feature_space(self) -> "FeatureSpace": ...
+    def in_feature_space(self) -> FeatureSpace: ...
 
 
 class FeatureSpace(Form):
@@ -124,7 +124,7 @@ class FeatureSpace(Form):
         )  # fmt: skip
         return out
 
-    def in_feature_space(self) -> "FeatureSpace":
+    def in_feature_space(self) -> FeatureSpace:
         return self
 
 

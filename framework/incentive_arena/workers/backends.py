@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import loky
+lazy from distributed import Client, get_worker
 
 from incentive_arena.errors import ArenaWarning, InputError, explain
 from incentive_arena.store.sources import HOST
@@ -52,7 +53,6 @@ class Cluster:
             raise InputError(
                 "--scheduler needs Dask; install incentive-arena with the extra [dask]"
             )
-        from distributed import Client
 
         try:
             self._client = Client(address, timeout=10, set_as_default=False)
@@ -120,7 +120,6 @@ class Cluster:
 
 def _run_while_wanted(job: Job) -> Report:
     """Dask cannot stop a task whose client has gone: it only marks it, for the task to see."""
-    from distributed import get_worker
 
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]

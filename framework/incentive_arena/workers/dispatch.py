@@ -106,7 +106,7 @@ class Dispatcher:
             return Report(error=self.backend.fault(error))
 
 
-def _bar(rounds: int, *, replay: bool, shown: bool) -> "tqdm[NoReturn]":
+def _bar(rounds: int, *, replay: bool, shown: bool) -> tqdm[NoReturn]:
     title = "replaying" if replay else None
     return tqdm(
         desc=title, total=rounds, unit=" rounds", unit_scale=True, leave=False, disable=not shown

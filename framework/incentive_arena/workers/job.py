@@ -53,7 +53,7 @@ class Payload:
     """For a machine that shares no disk with the caller: files by relative path."""
 
     @classmethod
-    def pack(cls, match: Match, *, remote: bool) -> "Payload":
+    def pack(cls, match: Match, *, remote: bool) -> Payload:
         prints = match.mechanism.fingerprint, match.scenario.fingerprint
         codes = [each.code for each in prints if each.code]
         sources = tuple(dict.fromkeys(source for code in codes for source in code.sources))

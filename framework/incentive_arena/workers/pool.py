@@ -68,12 +68,12 @@ class _Worker:
         self.alive = True
         self._stopping = threading.Lock()
 
-    def take(self, job: Job) -> "_Clock":
+    def take(self, job: Job) -> _Clock:
         self._status.reset()
         self.clock = _Clock(job)
         return self.clock
 
-    def run(self, clock: "_Clock", abandoned: Callable[[], bool]) -> Report:
+    def run(self, clock: _Clock, abandoned: Callable[[], bool]) -> Report:
         job, fault = clock.job, "stopped"
         try:
             future = self._pool.submit(worker.work, job)
@@ -86,12 +86,12 @@ class _Worker:
                     break
         except BrokenExecutor:
             fault = "its process died (a crash, an exit, or too little memory)"
-        except (CancelledError, RuntimeError):
+        except CancelledError, RuntimeError:
             pass
         where = whereabouts(self._status.position, job.seeds)
         return Report(error=f"{where}: {fault}", printed=self._status.printed)
 
-    def activity(self, clock: "_Clock") -> Activity:
+    def activity(self, clock: _Clock) -> Activity:
         position, job = self._status.position, clock.job
         return Activity(
             names=job.names,

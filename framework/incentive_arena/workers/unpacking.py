@@ -134,7 +134,7 @@ class Unpacker:
                 self._hooked.add(provider)
                 try:
                     contributions(load)
-                except (Exception, SystemExit):
+                except Exception, SystemExit:
                     if provider.module in payload.plugins:  # the caller may have skipped any other
                         raise
 

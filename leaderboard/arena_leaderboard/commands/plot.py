@@ -8,6 +8,7 @@ import click
 
 import incentive_arena as arena
 from incentive_arena import options, write_atomically
+lazy from arena_leaderboard.figures import plot
 
 look_options = options.together(
     options.xscale,
@@ -49,9 +50,8 @@ def plot_command(file: Path, out: Path, **choices: Any) -> None:
     figure_saver(arena.Results.load(file), **choices)(out)
 
 
-def figure_saver(data: "arena.Results | arena.Sweep", **choices: Any) -> Callable[[Path], None]:
+def figure_saver(data: arena.Results | arena.Sweep, **choices: Any) -> Callable[[Path], None]:
     def save(path: Path) -> None:
-        from arena_leaderboard.figures import plot
 
         write_atomically(path, plot(data, **choices).to_bytes(path.suffix[1:].lower()))
 

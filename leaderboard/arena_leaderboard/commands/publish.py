@@ -4,6 +4,9 @@ from pathlib import Path
 
 import click
 
+lazy from arena_leaderboard.publishing import publish
+lazy from arena_leaderboard.wording import count, unranked, visible, why_unranked
+
 
 @click.command("publish", short_help="Merge results files into a leaderboard and a static site.")
 @click.argument(
@@ -31,8 +34,6 @@ def publish_command(
 
     The files must share their suite, scenarios, seeds, horizon and budget.
     """
-    from arena_leaderboard.publishing import publish
-    from arena_leaderboard.wording import count, unranked, visible, why_unranked
 
     links = {label: folder for label, _, folder in (each.partition("=") for each in link)}
     if len(links) < len(link):

@@ -11,6 +11,9 @@ from click.core import ParameterSource
 import incentive_arena as arena
 from arena_leaderboard.commands.plot import figure_saver, look_options
 from incentive_arena import InputError, options, write_atomically
+lazy from arena_leaderboard.figures.layout import Look, require_choice, require_few_panels
+lazy from arena_leaderboard.figures.sweeps import PANELS
+lazy from arena_leaderboard.formats.sweeps import sweep_table
 
 _SWEEP_TABLE = options.OutputFile(
     "a sweep's table",
@@ -61,14 +64,10 @@ def sweep_command(
 
     Each point is what `arena compare` gives for it, and shares its stored runs.
     """
-    from arena_leaderboard.formats.sweeps import sweep_table
 
     grid = _grid(vary)
     look = {name: given.pop(name) for name in ("xscale", "yscale", "width", "height", "grey")}
     if plot:
-        from arena_leaderboard.figures.layout import Look, require_choice, require_few_panels
-        from arena_leaderboard.figures.sweeps import PANELS
-
         Look(**look)
         if not panel.startswith("total."):  # a scenario's own totals are known only once it has run
             require_choice("--panel", panel, PANELS)

@@ -1,4 +1,4 @@
-"""The two commands. Each imports its work only when it runs, to keep `arena --help` quick."""
+"""`arena bounds` and `arena reproduce`."""
 
 import sys
 from pathlib import Path
@@ -7,6 +7,9 @@ from typing import Any
 import click
 
 from incentive_arena import options
+lazy from arena_leaderboard.paper.bounds import bounds as find_bounds
+lazy from arena_leaderboard.paper.bounds_text import render
+lazy from arena_leaderboard.paper.reproduce import reproduce as reproduce_paper
 
 
 @click.command(short_help="Show the paper's bounds beside the measured totals.")
@@ -23,10 +26,8 @@ def bounds(format: str, **arguments: Any) -> None:
 
     Exits 1 if a program could not be solved.
     """
-    from arena_leaderboard.paper.bounds import bounds
-    from arena_leaderboard.paper.bounds_text import render
 
-    found = bounds(progress=sys.stderr.isatty(), **arguments)
+    found = find_bounds(progress=sys.stderr.isatty(), **arguments)
     click.echo(found.to_json() if format == "json" else render(found), nl=False)
     sys.exit(1 if any(each.error for each in found.lower) else 0)
 
@@ -52,10 +53,9 @@ def reproduce(to: Path, **arguments: Any) -> None:
     This takes a few minutes, unless the runs are in the store. A claim that fails is a result, so
     the exit code is still 0.
     """
-    from arena_leaderboard.paper.reproduce import reproduce
 
     given = {name: value for name, value in arguments.items() if value is not None}
-    found = reproduce(to, progress=sys.stderr.isatty(), log=_log, **given)
+    found = reproduce_paper(to, progress=sys.stderr.isatty(), log=_log, **given)
     click.echo(found, nl=False)
     _log(f"The figures, their data and these verdicts are in {click.format_filename(to)}")
 

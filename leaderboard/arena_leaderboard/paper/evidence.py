@@ -21,7 +21,7 @@ class Estimate:
     high: float
 
     @classmethod
-    def of(cls, resampled: Floats) -> "Estimate":
+    def of(cls, resampled: Floats) -> Estimate:
         """From any arithmetic on `resampled_means`."""
         return cls(*estimate(resampled).tolist())
 

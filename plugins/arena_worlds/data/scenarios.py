@@ -3,7 +3,7 @@
 import hashlib
 from abc import abstractmethod
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Protocol, Self
 
 import attrs
 import numpy as np
@@ -13,6 +13,8 @@ from arena_worlds.data.pool import Pool
 from arena_worlds.synthetic.scenario import with_click_rates
 from arena_worlds.users import Myopic
 from incentive_arena import InputError, Scenario, UserModel, World, parameter
+lazy from arena_worlds.data.reading.arms import read_arms
+lazy from arena_worlds.data.reading.ratings import read_ratings
 
 
 class _HasNotes(Protocol):
@@ -20,11 +22,8 @@ class _HasNotes(Protocol):
     def notes(self) -> tuple[str, ...]: ...
 
 
-_Read = TypeVar("_Read", bound=_HasNotes)
-
-
 @attrs.frozen(kw_only=True)
-class FromTable(Scenario, Generic[_Read]):
+class FromTable[Read: _HasNotes](Scenario):
     """A scenario that reads its table once and carries what it found."""
 
     _READ_WITH: ClassVar[tuple[str, ...]]
@@ -32,7 +31,7 @@ class FromTable(Scenario, Generic[_Read]):
 
     user: UserModel = parameter(Myopic(), "The user model.")
     file: Path | None = parameter(None, "The table: delimited text, Parquet or a workbook.")
-    _pool: _Read | None = attrs.field(default=None, repr=False)
+    _pool: Read | None = attrs.field(default=None, repr=False)
     _made_from: str = attrs.field(default="", repr=False)
 
     @classmethod
@@ -41,7 +40,7 @@ class FromTable(Scenario, Generic[_Read]):
         return cls(**parameters)._holding(frame, "")
 
     @abstractmethod
-    def _read(self, source: object) -> _Read: ...
+    def _read(self, source: object) -> Read: ...
 
     def prepare(self) -> Self:
         if self.file is None:
@@ -66,7 +65,7 @@ class FromTable(Scenario, Generic[_Read]):
         return self.pool.notes
 
     @property
-    def pool(self) -> _Read:
+    def pool(self) -> Read:
         if self._pool is None:
             raise InputError("the file is not read yet; use what prepare() returns")
         return self._pool
@@ -87,7 +86,6 @@ class Ratings(RatingsOptions, FromTable[Pool]):
     _READ_WITH = tuple(attrs.fields_dict(RatingsOptions))
 
     def _read(self, source: object) -> Pool:
-        from arena_worlds.data.reading.ratings import read_ratings
 
         return read_ratings(source, self)
 
@@ -105,7 +103,6 @@ class Arms(ArmsOptions, FromTable[Pool]):
     _READ_WITH = ("rewards", *attrs.fields_dict(ArmsOptions))
 
     def _read(self, source: object) -> Pool:
-        from arena_worlds.data.reading.arms import read_arms
 
         return read_arms(source, self, clicks=self.rewards == "clicks")
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from incentive_arena import options
+lazy from arena_worlds.data.market.deciding import decide, prepared_market
 
 
 @click.command("decide", short_help="Say whether to pay in a market, how, and for what gain.")
@@ -29,7 +30,6 @@ def decide_command(market: str, format: str, **choices: Any) -> None:
     By default the choice is among launch bonuses sized to the market. Give your own money's terms
     as worth= and sway=; `arena list` shows the market's other parameters.
     """
-    from arena_worlds.data.market.deciding import decide, prepared_market
 
     prepared = prepared_market(market, choices["plugins"])
     for note in prepared.pool.notes:  # now, so that a misread file costs no wait

@@ -22,6 +22,7 @@ from incentive_arena import (
     index_features,
     parameter,
 )
+lazy from arena_worlds.data.reading.market import read_market
 
 _MOST_VISITS = 100_000
 _SHELF = 20
@@ -61,7 +62,6 @@ class Market(MarketOptions, FromTable[RatingModel]):
     )
 
     def _read(self, source: object) -> RatingModel:
-        from arena_worlds.data.reading.market import read_market
 
         return read_market(source, self)
 

@@ -15,7 +15,7 @@ _NEGLIGIBLE = 1e-10
 _EQUAL = 1e-9
 
 
-def centred(ratings: "csr_array[np.int64]") -> "csr_array[np.float64]":
+def centred(ratings: csr_array[np.int64]) -> csr_array[np.float64]:
     """Each rating less its person's mean. Every person must have one."""
     counts = np.diff(ratings.indptr)
     means = np.add.reduceat(ratings.data, ratings.indptr[:-1]) / counts
@@ -23,7 +23,7 @@ def centred(ratings: "csr_array[np.int64]") -> "csr_array[np.float64]":
     return csr_array((residuals, ratings.indices, ratings.indptr), shape=ratings.shape)
 
 
-def item_factors(residuals: "csr_array[np.float64]") -> Floats:
+def item_factors(residuals: csr_array[np.float64]) -> Floats:
     """V S / s_1 from the SVD U S V', as (arms, rank). Its largest singular value is 1."""
     people, arms = residuals.shape
     gram = np.zeros((arms, arms))
@@ -48,7 +48,7 @@ def _fixed_basis(vectors: Floats) -> Floats:
     return basis
 
 
-def fit_tastes(residuals: "csr_array[np.float64]", features: Floats) -> tuple[Floats, Floats]:
+def fit_tastes(residuals: csr_array[np.float64], features: Floats) -> tuple[Floats, Floats]:
     """Each person's ridge regression, with an intercept, over the arms that they rated.
 
     Returns the coefficients (people, d) and the share of each person's variance that they explain.

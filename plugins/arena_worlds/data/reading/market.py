@@ -1,7 +1,7 @@
 """From a table of ratings to a model of its items' qualities and its customers' tastes."""
 
 from collections.abc import Iterator
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -14,8 +14,8 @@ from arena_worlds.data.reading.ordering import person_signatures, scrambled
 from arena_worlds.data.reading.rated import LONG_TAIL, Rated
 from incentive_arena import Floats, InputError, Ints
 
-Sparse: TypeAlias = "csr_array[np.float64]"
-_EitherWay: TypeAlias = "Sparse | csc_array[np.float64]"
+type Sparse = "csr_array[np.float64]"
+type _EitherWay = "Sparse | csc_array[np.float64]"
 
 _DEFAULT_ITEMS = 100
 _MOST_CUSTOMERS = 200_000
@@ -145,7 +145,7 @@ class _Biases:
                 (people, items), counts, sides, errors, strict=True
             ):
                 missed += count @ (effect**2 + error) - 2 * effect @ sums
-            noise = max(missed / ratings.nnz, _LEAST_VARIANCE)
+            noise = max(float(missed) / ratings.nnz, _LEAST_VARIANCE)
         return cls(float(level), effects[0], effects[1], np.sqrt(errors[1]), float(variances[1]))
 
     def residuals(self, ratings: Sparse) -> Sparse:

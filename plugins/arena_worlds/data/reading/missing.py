@@ -27,7 +27,7 @@ def without_code(sheet: Sheet, values: Floats, missing: str) -> Floats:
             raise sheet.fault(f"missing must be one code, got {missing!r}") from None
     if missing == "ask":
         levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-        if (place := _suspect(levels, counts / max(1, counts.sum()))) is not None:
+        if (place := _suspect(levels, counts / max(1, int(counts.sum())))) is not None:
             code, rest = f"{levels[place]:.15g}", np.delete(levels, place)
             raise sheet.fault(
                 f"{counts[place]:,} of {counts.sum():,} ratings are {code}, and the others run "

@@ -3,13 +3,13 @@
 Sums of integers wrap around without rounding, so they are the same in any order.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Hashes: TypeAlias = NDArray[np.uint64]
+type Hashes = NDArray[np.uint64]
 _REFINEMENTS = 3
 
 
@@ -23,12 +23,12 @@ def scrambled(values: NDArray[np.integer[Any]]) -> Hashes:
     return bits
 
 
-def person_signatures(ratings: "csr_array[np.int64]", items: Hashes) -> Hashes:
+def person_signatures(ratings: csr_array[np.int64], items: Hashes) -> Hashes:
     """One number for each person, from what they gave to items with these signatures."""
     return _summed(ratings, items[ratings.indices], _people(ratings), ratings.shape[0])
 
 
-def item_signatures(ratings: "csr_array[np.int64]") -> Hashes:
+def item_signatures(ratings: csr_array[np.int64]) -> Hashes:
     """One number for each item, from its ratings, its raters' other ratings, and so on outwards."""
     people = _people(ratings)
     items = np.zeros(ratings.shape[1], dtype=np.uint64)
@@ -40,12 +40,12 @@ def item_signatures(ratings: "csr_array[np.int64]") -> Hashes:
     return items
 
 
-def _people(ratings: "csr_array[np.int64]") -> NDArray[np.int32]:
+def _people(ratings: csr_array[np.int64]) -> NDArray[np.int32]:
     return np.repeat(np.arange(ratings.shape[0], dtype=np.int32), np.diff(ratings.indptr))
 
 
 def _summed(
-    ratings: "csr_array[np.int64]", partners: Hashes, owners: NDArray[np.int32], count: int
+    ratings: csr_array[np.int64], partners: Hashes, owners: NDArray[np.int32], count: int
 ) -> Hashes:
     sums = np.zeros(count, dtype=np.uint64)
     np.add.at(sums, owners, scrambled(partners + ratings.data.view(np.uint64)))

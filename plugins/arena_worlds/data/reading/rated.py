@@ -1,6 +1,6 @@
 """A table of ratings as a sparse matrix of people by items."""
 
-from typing import Self
+from typing import Any, Self
 
 import attrs
 import numpy as np
@@ -20,7 +20,7 @@ LONG_TAIL = "a few huge ratings outweigh the rest, so if they are counts, set tr
 @attrs.frozen
 class Rated:
     name: str
-    matrix: "csr_array[np.int64]"
+    matrix: csr_array[np.int64]
     """(people, items), from 1 for the rating `low` to 1 + _STEPS for `high`.
 
     Whole numbers add up alike in any order, and starting at 1 keeps them apart from "not rated".
@@ -83,7 +83,7 @@ class Rated:
             np.lexsort([item_signatures(self.matrix[:, rivals]), -raters[rivals]])[:count]
         ]
 
-    def in_own_units(self, steps: Ints | Floats) -> Floats:
+    def in_own_units(self, steps: Ints | Floats | float) -> Any:
         return self.low + (steps - 1) / _STEPS * (self.high - self.low)
 
 

@@ -85,8 +85,8 @@ def _lopsided(features: Floats, ratings: Rated) -> list[str]:
 
 
 def _telling_people(
-    ratings: "csr_array[np.int64]", min_ratings: int
-) -> tuple["csr_array[np.int64]", int]:
+    ratings: csr_array[np.int64], min_ratings: int
+) -> tuple[csr_array[np.int64], int]:
     """The rows that show a taste, in an order as good as random, and how many were too short."""
     enough = ratings[np.diff(ratings.indptr) >= min_ratings]
     starts = enough.indptr[:-1]

@@ -72,19 +72,19 @@ class Role:
                 return found
         return []
 
-    def columns(self, sheet: "Sheet") -> list[int]:
+    def columns(self, sheet: Sheet) -> list[int]:
         if not (found := self.among(sheet.names)):
             problem = f"no {self.noun} column among {listed(sheet.names)}; {self.advice}"
             raise sheet.fault(problem, sheet.first_row)
         return found
 
-    def column(self, sheet: "Sheet") -> int:
+    def column(self, sheet: Sheet) -> int:
         first, *others = found = self.columns(sheet)
         if others:
             raise self.ambiguity(sheet, found)
         return first
 
-    def ambiguity(self, sheet: "Sheet", columns: Sequence[int]) -> InputError:
+    def ambiguity(self, sheet: Sheet, columns: Sequence[int]) -> InputError:
         return sheet.fault(
             f"{listed([sheet.names[column] for column in columns])} could each be the "
             f"{self.noun} column; rename one, or choose with {self.noun}_column=NAME",
