@@ -27,6 +27,8 @@ LAYERS = [
     "campaign",
     "cli",
 ]
+WORLDS = ROOT / "plugins" / "arena_worlds"
+ROOMS = ["tables", "users", "synthetic", "fitted", "market"]
 OUTER = ["mechanisms/arena_mechanisms", "plugins", "leaderboard/arena_leaderboard"]
 
 
@@ -54,6 +56,14 @@ def test_a_layer_imports_only_those_beneath_it(layer):
     for module, name in imports(HOST / layer):
         assert not module.startswith("arena_")
         if module.startswith("incentive_arena") and layer != "cli":
+            assert (module.split(".")[1:] or [name])[0] in allowed
+
+
+@pytest.mark.parametrize("room", ROOMS)
+def test_a_room_of_the_worlds_imports_only_those_before_it(room):
+    allowed = ROOMS[: ROOMS.index(room) + 1]
+    for module, name in imports(WORLDS / room):
+        if module.startswith("arena_worlds"):
             assert (module.split(".")[1:] or [name])[0] in allowed
 
 

@@ -3,14 +3,14 @@
 lazy import click
 
 from arena_worlds import changing, users, wild
-from arena_worlds.data.market.customer import Customer
-from arena_worlds.data.market.scenario import Market
-from arena_worlds.data.scenarios import Arms, Ratings
+from arena_worlds.fitted.scenarios import Arms, Ratings
+from arena_worlds.market.customer import Customer
+from arena_worlds.market.scenario import Market
 from arena_worlds.synthetic import feature_maps, standard
 from incentive_arena import FeatureMap, Scenario, Suite, UserModel, hookimpl
-lazy from arena_worlds.data.market.command import decide_command
-lazy from arena_worlds.data.market.deciding import decide
-lazy from arena_worlds.data.market.gains import gains
+lazy from arena_worlds.market.command import decide_command
+lazy from arena_worlds.market.deciding import decide
+lazy from arena_worlds.market.gains import gains
 
 __all__ = ["Arms", "Market", "Ratings", "decide", "gains", "users"]
 

@@ -11,10 +11,10 @@ from click.testing import CliRunner
 from scipy import stats
 
 from arena_worlds import Market, decide, gains
-from arena_worlds.data.market import deciding
-from arena_worlds.data.market.command import decide_command
-from arena_worlds.data.market.customer import Customer
-from arena_worlds.data.market.gains import Estimate
+from arena_worlds.market import deciding
+from arena_worlds.market.command import decide_command
+from arena_worlds.market.customer import Customer
+from arena_worlds.market.gains import Estimate
 from helpers import play
 from incentive_arena import Campaign, InputError, check, compare, trace, verify, worlds
 

@@ -189,9 +189,9 @@ def test_clicks_and_votes_hold_no_code(load, scale):
 @pytest.mark.parametrize("pack", [gzip.compress, lambda content: zipped(a=content)])
 def test_an_archive_past_the_limit_is_refused(load, clean, monkeypatch, pack):
     content = pack(CLEAN.encode())
-    monkeypatch.setattr("arena_worlds.data.reading.sources.MAX_UNPACKED", len(CLEAN))
+    monkeypatch.setattr("arena_worlds.tables.sources.MAX_UNPACKED", len(CLEAN))
     assert load(content) == clean
-    monkeypatch.setattr("arena_worlds.data.reading.sources.MAX_UNPACKED", len(CLEAN) - 1)
+    monkeypatch.setattr("arena_worlds.tables.sources.MAX_UNPACKED", len(CLEAN) - 1)
     with pytest.raises(InputError, match="unpacks to more than the limit"):
         load(content)
 

@@ -1,52 +1,11 @@
-"""The parameters that say how a table is read. Scenarios inherit them, and readers are handed them.
-
-These classes have no slots, since a scenario has another base that does.
-"""
+"""The parameters that say how arms are fitted to a table."""
 
 import attrs
 
+from arena_worlds.tables.options import USUAL_NAME, RatedOptions, TableOptions
 from incentive_arena import InputError, parameter
 
 MAX_RATED_ARMS = 5_000
-_USUAL_NAME = "by default, one with a usual name."
-
-
-@attrs.frozen(kw_only=True, slots=False)
-class TableOptions:
-    decimal: str = parameter(
-        "auto", "The decimal mark: auto, point or comma.", choices=("auto", "point", "comma")
-    )
-
-
-@attrs.frozen(kw_only=True, slots=False)
-class RatedOptions(TableOptions):
-    """For any table of people's ratings of items."""
-
-    layout: str = parameter(
-        "long",
-        "long (a row for each rating) or wide (a row for each person, a column for each item).",
-        choices=("long", "wide"),
-    )
-    header: str = parameter(
-        "auto",
-        "Whether a row names the columns: auto, yes or no.",
-        choices=("auto", "yes", "no"),
-        formerly="yes",
-    )
-    user_column: str = parameter("", f"The column of people; {_USUAL_NAME}")
-    item_column: str = parameter("", f"The column of items; {_USUAL_NAME}")
-    rating_column: str = parameter("", f"The column of ratings; {_USUAL_NAME}")
-    missing: str = parameter(
-        "ask",
-        "The code for 'not rated', such as 0 or 99, or none; ask stops if a value looks like one.",
-        formerly="none",
-    )
-    normalize_ids: bool = parameter(
-        True, "Take ids that differ only in Unicode form as one.", formerly=False
-    )
-    transform: str = parameter(
-        "none", "none, or log to read counts as log(1 + count).", choices=("none", "log")
-    )
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -78,17 +37,6 @@ class RatingsOptions(RatedOptions):
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class MarketOptions(RatedOptions):
-    items: int | None = parameter(
-        None,
-        "How many of the most-rated items are for sale; by default up to 100.",
-        at_least=4,
-        at_most=MAX_RATED_ARMS,
-    )
-    taste_dim: int = parameter(5, "Factors of a customer's tastes.", at_least=1, at_most=10)
-
-
-@attrs.frozen(kw_only=True, slots=False)
 class ArmsOptions(TableOptions):
     layout: str = parameter(
         "table",
@@ -99,8 +47,8 @@ class ArmsOptions(TableOptions):
         "columns", "What the system sees: columns or indices.", choices=("columns", "indices")
     )
     rescale: bool = parameter(False, "Scale each side's features to a largest norm of 1.")
-    id_column: str = parameter("", f"The column of the arms' ids; {_USUAL_NAME}")
-    mean_column: str = parameter("", f"The column of mean rewards; {_USUAL_NAME}")
+    id_column: str = parameter("", f"The column of the arms' ids; {USUAL_NAME}")
+    mean_column: str = parameter("", f"The column of mean rewards; {USUAL_NAME}")
     system_columns: str = parameter("", "The system's features, as NAME+NAME; by default, v1 ...")
     user_columns: str = parameter("", "The user's features, as NAME+NAME; by default, x1 ...")
 

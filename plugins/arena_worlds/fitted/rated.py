@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from arena_worlds.data.options import RatedOptions
-from arena_worlds.data.reading.layouts import read_long, read_wide
-from arena_worlds.data.reading.ordering import item_signatures
-from arena_worlds.data.reading.sources import opened
+from arena_worlds.fitted.ordering import item_signatures
+from arena_worlds.tables.layouts import read_long, read_wide
+from arena_worlds.tables.options import RatedOptions
+from arena_worlds.tables.sources import opened
 from incentive_arena import Floats, Ints
 
 _STEPS = 2**32

@@ -5,10 +5,10 @@ from typing import Any, Self
 import attrs
 import numpy as np
 
-from arena_worlds.data.market.customer import Customer
-from arena_worlds.data.market.model import RatingModel
-from arena_worlds.data.options import MarketOptions
-from arena_worlds.data.scenarios import FromTable
+from arena_worlds.fitted.scenarios import FromTable
+from arena_worlds.market.customer import Customer
+from arena_worlds.market.model import RatingModel
+from arena_worlds.market.options import MarketOptions
 from incentive_arena import (
     Conditions,
     Dynamics,
@@ -22,7 +22,7 @@ from incentive_arena import (
     index_features,
     parameter,
 )
-lazy from arena_worlds.data.reading.market import read_market
+lazy from arena_worlds.market.fit import read_market
 
 _MOST_VISITS = 100_000
 _SHELF = 20

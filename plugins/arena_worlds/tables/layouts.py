@@ -8,12 +8,12 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_worlds.data.options import RatedOptions
-from arena_worlds.data.reading.missing import BLANKS, blanks, without_code
-from arena_worlds.data.reading.numerals import is_number
-from arena_worlds.data.reading.sheet import Role, Sheet, folded, listed, quoted
-from arena_worlds.data.reading.sources import Source
-from arena_worlds.data.reading.table import DataTable
+from arena_worlds.tables.missing import BLANKS, blanks, without_code
+from arena_worlds.tables.numerals import is_number
+from arena_worlds.tables.options import RatedOptions
+from arena_worlds.tables.sheet import Role, Sheet, folded, listed, quoted
+from arena_worlds.tables.sources import Source
+from arena_worlds.tables.table import DataTable
 from incentive_arena import Floats, InputError
 
 _THINGS = "item|movie|film|product|book|song|track|joke|anime|business|arm"

@@ -7,8 +7,8 @@ from typing import Any
 import attrs
 from tabulate import tabulate
 
-from arena_worlds.data.market.gains import Estimate, Gain
-from arena_worlds.data.market.scenario import Market
+from arena_worlds.market.gains import Estimate, Gain
+from arena_worlds.market.scenario import Market
 
 
 @attrs.frozen

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 from threadpoolctl import threadpool_limits
 
-from arena_worlds.data.market.model import RatingModel
-from arena_worlds.data.options import MarketOptions
-from arena_worlds.data.reading.ordering import person_signatures, scrambled
-from arena_worlds.data.reading.rated import LONG_TAIL, Rated
+from arena_worlds.fitted.ordering import person_signatures, scrambled
+from arena_worlds.fitted.rated import LONG_TAIL, Rated
+from arena_worlds.market.model import RatingModel
+from arena_worlds.market.options import MarketOptions
 from incentive_arena import Floats, InputError, Ints
 
 type Sparse = "csr_array[np.float64]"

@@ -14,10 +14,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from arena_worlds.data.market.customer import Customer
-from arena_worlds.data.market.decision import Decision, Plan, rounded_up
-from arena_worlds.data.market.gains import UNPAID, Gain, gains
-from arena_worlds.data.market.scenario import Market
+from arena_worlds.market.customer import Customer
+from arena_worlds.market.decision import Decision, Plan, rounded_up
+from arena_worlds.market.gains import UNPAID, Gain, gains
+from arena_worlds.market.scenario import Market
 from incentive_arena import MIN_SEEDS, InputError, MechanismInfo, Results, compare, worlds
 
 _PAYMENTS = (0.4, 1, 2)  # in standard deviations of an item's appeal, beyond any caution

@@ -10,8 +10,8 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_worlds.data.reading.numerals import BadCell, parse_numbers, trimmed
-from arena_worlds.data.reading.sheet import Sheet, quoted, tidied
+from arena_worlds.tables.numerals import BadCell, parse_numbers, trimmed
+from arena_worlds.tables.sheet import Sheet, quoted, tidied
 from incentive_arena import Floats, InputError
 
 _BLOCK = 2**22

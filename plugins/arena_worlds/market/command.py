@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from incentive_arena import options
-lazy from arena_worlds.data.market.deciding import decide, prepared_market
+lazy from arena_worlds.market.deciding import decide, prepared_market
 
 
 @click.command("decide", short_help="Say whether to pay in a market, how, and for what gain.")

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from arena_worlds.data.options import ArmsOptions
-from arena_worlds.data.pool import Pool
-from arena_worlds.data.reading.assumptions import report
-from arena_worlds.data.reading.layouts import CLICK_NAMES, ITEM_NAMES
-from arena_worlds.data.reading.sheet import Role, Sheet, folded, listed, quoted
-from arena_worlds.data.reading.sources import opened
-from arena_worlds.data.reading.table import DataTable
+from arena_worlds.fitted.assumptions import report
+from arena_worlds.fitted.options import ArmsOptions
+from arena_worlds.fitted.pool import Pool
+from arena_worlds.tables.layouts import CLICK_NAMES, ITEM_NAMES
+from arena_worlds.tables.sheet import Role, Sheet, folded, listed, quoted
+from arena_worlds.tables.sources import opened
+from arena_worlds.tables.table import DataTable
 from incentive_arena import MAX_ARMS, Floats, largest_norm
 
 _MEAN = [

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 from scipy.sparse import csr_array
 
-from arena_worlds.data.reading.ordering import scrambled
+from arena_worlds.fitted.ordering import scrambled
 from incentive_arena import Floats
 
 _BLOCK_CELLS = 2_000_000

@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Protocol, Self
 import attrs
 import numpy as np
 
-from arena_worlds.data.options import ArmsOptions, RatingsOptions
-from arena_worlds.data.pool import Pool
+from arena_worlds.fitted.options import ArmsOptions, RatingsOptions
+from arena_worlds.fitted.pool import Pool
 from arena_worlds.synthetic.scenario import with_click_rates
 from arena_worlds.users import Myopic
 from incentive_arena import InputError, Scenario, UserModel, World, parameter
-lazy from arena_worlds.data.reading.arms import read_arms
-lazy from arena_worlds.data.reading.ratings import read_ratings
+lazy from arena_worlds.fitted.arms import read_arms
+lazy from arena_worlds.fitted.ratings import read_ratings
 
 
 class _HasNotes(Protocol):
@@ -86,7 +86,6 @@ class Ratings(RatingsOptions, FromTable[Pool]):
     _READ_WITH = tuple(attrs.fields_dict(RatingsOptions))
 
     def _read(self, source: object) -> Pool:
-
         return read_ratings(source, self)
 
     def world(self, rng: np.random.Generator) -> World:
@@ -103,7 +102,6 @@ class Arms(ArmsOptions, FromTable[Pool]):
     _READ_WITH = ("rewards", *attrs.fields_dict(ArmsOptions))
 
     def _read(self, source: object) -> Pool:
-
         return read_arms(source, self, clicks=self.rewards == "clicks")
 
     def world(self, rng: np.random.Generator) -> World:

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from arena_worlds.data.options import RatingsOptions
-from arena_worlds.data.pool import Pool
-from arena_worlds.data.reading.factors import centred, fit_tastes, item_factors
-from arena_worlds.data.reading.ordering import person_signatures, scrambled
-from arena_worlds.data.reading.rated import LONG_TAIL, Rated
+from arena_worlds.fitted.factors import centred, fit_tastes, item_factors
+from arena_worlds.fitted.options import RatingsOptions
+from arena_worlds.fitted.ordering import person_signatures, scrambled
+from arena_worlds.fitted.pool import Pool
+from arena_worlds.fitted.rated import LONG_TAIL, Rated
 from incentive_arena import Floats, InputError
 
 _DEFAULT_ARMS = 100

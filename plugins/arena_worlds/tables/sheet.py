@@ -11,8 +11,8 @@ from typing import Self
 
 import attrs
 
-from arena_worlds.data.reading.numerals import is_number
-from arena_worlds.data.reading.sources import Source
+from arena_worlds.tables.numerals import is_number
+from arena_worlds.tables.sources import Source
 from incentive_arena import InputError
 
 _MARKS = [",", ";", "\t", "|", "::"]

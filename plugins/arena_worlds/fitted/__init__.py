@@ -1,0 +1,1 @@
+"""The scenarios `ratings` and `arms`, whose worlds are fitted to a table."""
