@@ -22,12 +22,22 @@ if TYPE_CHECKING:
         show_features,
         square_roots,
     )
+    from incentive_arena.kernels.sampling import (
+        draw_beta,
+        draw_binomial,
+        draw_log_gamma,
+        draw_poisson,
+    )
 
 __all__ = [
     "best",
     "best_and_average",
     "choose",
     "draw_arms",
+    "draw_beta",
+    "draw_binomial",
+    "draw_log_gamma",
+    "draw_poisson",
     "draw_weights",
     "end_streaks",
     "highest",
@@ -50,9 +60,9 @@ def load() -> None:
     """Have every kernel ready: from the cache, or by compiling them once for this install."""
     with _loading:
         if "best" not in globals():
-            from incentive_arena.kernels import choice, compiler, ridge
+            from incentive_arena.kernels import choice, compiler, ridge, sampling
 
-            globals().update(compiler.compiled([choice, ridge], __all__))
+            globals().update(compiler.compiled([choice, ridge, sampling], __all__))
 
 
 if not TYPE_CHECKING:
