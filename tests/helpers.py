@@ -51,7 +51,7 @@ def play(policy, scenario, seeds, budget=None):
         policy = registry.resolve(MECHANISM, policy).instance
     if isinstance(scenario, str):
         scenario = registry.resolve(SCENARIO, scenario).instance
-    stretches = play_here(policy, scenario, list(seeds), budget)
+    stretches = play_here(policy, scenario.prepare(), list(seeds), budget)
     names = attrs.fields_dict(Stretch).keys() - {"own_totals"}
     return types.SimpleNamespace(
         **{n: np.concatenate([getattr(s, n) for s in stretches]) for n in names}

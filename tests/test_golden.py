@@ -1,6 +1,8 @@
-"""Released mechanisms keep their numbers. Release 0.1.0 wrote released/standard.json with
+"""Released mechanisms and scenarios keep their numbers.
 
-arena compare --seeds 8 --horizon 600 --out standard.json
+Release 0.1.0 wrote released/standard.json with `arena compare --seeds 8 --horizon 600`. Release
+0.2.0 played seeds 0 and 1 of what it added: the totals are in released/runs-0.2.0.jsonl, and a
+market's whole results in released/market.json.
 """
 
 import json
@@ -9,25 +11,45 @@ import numpy as np
 import pytest
 
 from helpers import ROOT, play
+from incentive_arena import verify
 
-RELEASED = json.loads((ROOT / "tests" / "released" / "standard.json").read_text(encoding="utf-8"))
+FOLDER = ROOT / "tests" / "released"
+COUNTED = ("regret", "compensation", "overpayment", "paid_rounds", "refusals")
+FIRST = [
+    {
+        "mechanism": entry["mechanism"],
+        "scenario": f"{entry['scenario']}:horizon=600",
+        "totals": {name: entry[name] for name in COUNTED},
+    }
+    for entry in json.loads((FOLDER / "standard.json").read_bytes())["results"]
+]
+SECOND = list(map(json.loads, (FOLDER / "runs-0.2.0.jsonl").read_bytes().splitlines()))
 
 
 def test_every_released_mechanism_and_scenario_is_there():
-    assert len({(entry["mechanism"], entry["scenario"]) for entry in RELEASED["results"]}) == 130
+    assert len({(run["mechanism"], run["scenario"]) for run in FIRST}) == 130
+    assert len({run["scenario"].partition(":")[0] for run in SECOND}) == 10 + 9 + 1
+    assert len({run["mechanism"] for run in SECOND}) == 19
 
 
 @pytest.mark.parametrize(
-    "entry", RELEASED["results"], ids=lambda entry: f"{entry['mechanism']} in {entry['scenario']}"
+    "released", FIRST + SECOND, ids=lambda run: f"{run['mechanism']} in {run['scenario']}"
 )
-def test_a_released_run_gives_the_same_totals(entry):
-    runs = play(entry["mechanism"], f"{entry['scenario']}:horizon=600", entry["seeds"])
+def test_a_released_run_gives_the_same_totals(released):
+    totals = released["totals"]
+    runs = play(released["mechanism"], released["scenario"], range(len(totals["regret"])))
     found = {
         "regret": runs.regret,
-        "compensation": runs.payment,
+        "compensation": runs.compensation,
+        "money_paid": runs.payment,
         "overpayment": runs.overpayment,
         "paid_rounds": runs.payment > 1e-9,
         "refusals": runs.refused,
     }
-    for name, rounds in found.items():
-        np.testing.assert_allclose(rounds.sum(axis=0), entry[name], 1e-9, 1e-9, err_msg=name)
+    for name, expected in totals.items():
+        np.testing.assert_allclose(found[name].sum(axis=0), expected, 1e-9, 1e-9, err_msg=name)
+
+
+def test_a_released_market_verifies():
+    found = verify(FOLDER / "market.json", jobs=1)
+    assert (found.differences, len(found.rerun)) == ((), found.entries)
