@@ -7,7 +7,7 @@ from incentive_arena.protocol.assumptions import Assumptions, LinearFit, largest
 from incentive_arena.protocol.changes import CHANGES, Conditions, Dynamics, Pulls
 from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, require_memory
 from incentive_arena.protocol.parameters import Search, Tuning, parameter
-from incentive_arena.protocol.players import CompensationPolicy, UserModel
+from incentive_arena.protocol.players import CompensationPolicy, UserModel, mechanism_version
 from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting, Visit
 from incentive_arena.protocol.suites import Suite
 from incentive_arena.protocol.worlds import FeatureMap, Scenario, World
@@ -47,6 +47,7 @@ lazy from incentive_arena.results.records import (
     Setup,
     Standing,
 )
+lazy from incentive_arena.results.replaying import spelt_today, suite_spec
 lazy from incentive_arena.results.resampling import estimate, resampled_means
 lazy from incentive_arena.results.statistics import MIN_SEEDS
 lazy from incentive_arena.results.sweeps import Sweep
@@ -116,14 +117,17 @@ __all__ = [
     "index_features",
     "largest_norm",
     "load_rows",
+    "mechanism_version",
     "options",
     "parameter",
     "pick",
     "require_memory",
     "resampled_means",
     "save_rows",
+    "spelt_today",
     "spreadsheet_text",
     "suite_differences",
+    "suite_spec",
     "sweep",
     "trace",
     "tune",

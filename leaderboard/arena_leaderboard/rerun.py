@@ -3,7 +3,7 @@
 import shlex
 
 from arena_leaderboard.wording import seed_range
-from incentive_arena import MechanismInfo, Results
+from incentive_arena import MechanismInfo, Results, spelt_today, suite_spec
 
 BUILT_IN_SUITES = ("standard", "quick", "wild", "field")
 """Any other suite may be a file that the reader lacks, so its scenarios are spelt out."""
@@ -11,7 +11,8 @@ BUILT_IN_SUITES = ("standard", "quick", "wild", "field")
 
 def command(results: Results, mechanism: MechanismInfo) -> str | None:
     """None if only a script can make the mechanism, a scenario, the seeds or the scoring."""
-    setup, scenarios = results.setup, results.scenarios
+    setup, scenarios = results.setup, spelt_today(results.scenarios)
+    (mechanism,) = spelt_today([mechanism])
     specs = [scenario.spec for scenario in scenarios if scenario.spec is not None]
     seeds = seed_range(setup.seeds)
     if mechanism.spec is None or len(specs) < len(scenarios) or seeds is None:
@@ -20,7 +21,7 @@ def command(results: Results, mechanism: MechanismInfo) -> str | None:
     as_registered = specs == [scenario.name for scenario in scenarios]
     options: list[tuple[str, object]]
     if str(setup.suite).partition(":")[0] in BUILT_IN_SUITES and as_registered:
-        options = [("suite", setup.suite)]
+        options = [("suite", suite_spec(setup))]
     elif setup.floor:
         return None
     else:

@@ -3,6 +3,7 @@
 import math
 import numbers
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,11 @@ from typing import Any
 import attrs
 
 from incentive_arena.api.rows import Row
-from incentive_arena.errors import InputError
+from incentive_arena.errors import ArenaWarning, InputError
 from incentive_arena.plan import Match, PlannedMechanism, PlannedScenario
 from incentive_arena.protocol.limits import MAX_HORIZON, MAX_SEEDS, SCORING_SEEDS, require_memory
-from incentive_arena.protocol.players import CompensationPolicy
+from incentive_arena.protocol.parameters import Tuning
+from incentive_arena.protocol.players import CompensationPolicy, mechanism_version
 from incentive_arena.protocol.suites import Suite
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE, Kind
@@ -104,6 +106,8 @@ class Experiment:
         """What is played, in a few words, as a tuning record gives it."""
         setup = self.setup
         where = setup.suite or " and ".join(each.named.name for each in self.scenarios)
+        if (setup.suite_version or 1) > 1:
+            where += f" version {setup.suite_version}"
         rules = {"horizon": setup.horizon, "budget": setup.budget}
         rules["price"] = None if setup.price == 1 else setup.price
         said = (f"{key} {value:g}" for key, value in rules.items() if value is not None)
@@ -165,8 +169,22 @@ def named[Thing](
             name = f"{name} ({len(chosen) + 1})"
         if name in chosen:
             raise InputError(f"two {kind.noun}s are labelled {name!r}")
-        chosen[name] = attrs.evolve(found, name=name, tuning=row.tuning or found.tuning)
+        chosen[name] = attrs.evolve(found, name=name, tuning=_tuning(row, found))
     return list(chosen.values())
+
+
+def _tuning(row: Row, found: Named[Any]) -> Tuning | None:
+    if row.tuning is None:
+        return found.tuning
+    if row.version in (None, here := mechanism_version(found.instance)):
+        return row.tuning
+    warnings.warn(
+        f"{row.label or found.name} was tuned for version {row.version} of its mechanism, and this "
+        f"is version {here}; tune it again",
+        ArenaWarning,
+        stacklevel=4,
+    )
+    return row.tuning.before([f"version {here}"])
 
 
 def _row(item: Any) -> Row:
@@ -214,12 +232,16 @@ def runner(
 
 
 def _suite(registry: Registry, spec: str) -> Named[Suite]:
-    """Its name is the registered one only if no setting differs, such as the draw."""
+    """Its name is the registered one only if no setting differs, such as the draw.
+
+    The version is no part of the name, since results record it beside that.
+    """
     if spec.lower().endswith(".toml"):
         provider = registry.add_file(Path(spec))
         return next(entry for entry in registry.entries(SUITE) if entry.provider == provider)
     name = parse_spec(spec)[0]
     found, registered = registry.resolve(SUITE, spec), registry.resolve(SUITE, name).instance
+    registered = registered.at_version(found.instance.version)
     if (found.instance.draw is None) != (registered.draw is None):
         needs = "is not generated, so it has no draw" if registered.draw is None else "needs a draw"
         raise InputError(f"the suite {name} {needs}")

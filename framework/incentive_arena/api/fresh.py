@@ -15,6 +15,7 @@ from incentive_arena.registry.specs import format_spec, parse_spec
 from incentive_arena.results import replication, statistics
 from incentive_arena.results.assembly import assemble
 from incentive_arena.results.document import Results
+from incentive_arena.results.replaying import suite_spec
 from incentive_arena.toolkit.arrays import Floats
 from incentive_arena.workers.runner import Runner
 
@@ -51,7 +52,7 @@ class FreshCheck:
 
     def on_new_draw(self, experiment: Experiment) -> None:
         setup, draw = self.claimed.setup, CHANCE.randrange(_FIRST_FRESH, 2**31)
-        suite, settings = parse_spec(str(setup.suite))
+        suite, settings = parse_spec(suite_spec(setup, experiment.registry))
         drawn = Experiment.of(
             experiment.registry,
             suite=format_spec(suite, settings | {"draw": draw}),

@@ -13,7 +13,7 @@ from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.registry.registry import StrPath
 from incentive_arena.results.reading import structured, versioned
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @attrs.frozen
@@ -24,6 +24,8 @@ class Row:
     label: str | None = None
     tuning: Tuning | None = None
     """Recorded in place of any that the mechanism declares."""
+    version: int | None = attrs.field(default=None, eq=False)
+    """The version of the mechanism that was tuned. Playing another gives a warning."""
 
 
 @attrs.frozen
@@ -31,6 +33,7 @@ class _SavedRow:
     mechanism: str
     label: str | None = None
     tuning: Tuning | None = None
+    version: int | None = None
 
 
 @attrs.frozen
@@ -49,7 +52,8 @@ def load_rows(path: StrPath) -> list[Row]:
         raise InputError(f"{path}: {error}") from None
     if not rows:
         raise InputError(f"{path}: it has no row")
-    return [Row(row.mechanism, row.label, row.tuning) for row in rows]
+    unsaid = 1 if document["format_version"] == 1 else None
+    return [Row(row.mechanism, row.label, row.tuning, row.version or unsaid) for row in rows]
 
 
 def save_rows(path: StrPath, rows: Iterable[Row]) -> None:

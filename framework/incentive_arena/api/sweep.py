@@ -161,7 +161,8 @@ class _Planner:
             return item
         if isinstance(item, Row):
             tuning = item.tuning and item.tuning.before(dict(settings))
-            return Row(self._with(kind, item.mechanism, settings), item.label, tuning)
+            varied = self._with(kind, item.mechanism, settings)
+            return attrs.evolve(item, mechanism=varied, tuning=tuning)
         if isinstance(item, str):
             return _extended(item, settings)
         return self._registry.configure(self._registry.adopt(kind, item).instance, dict(settings))

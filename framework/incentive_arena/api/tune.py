@@ -51,7 +51,7 @@ class Tuned:
     @property
     def row(self) -> Row:
         """For `compare` or `save_rows`, so that the results record this tuning."""
-        return Row(self.mechanism, tuning=self.tuning)
+        return Row(self.mechanism, tuning=self.tuning, version=self.results.mechanisms[0].version)
 
 
 def tune(

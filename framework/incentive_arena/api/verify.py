@@ -70,7 +70,8 @@ def verify(
     statuses = {(entry.mechanism, entry.scenario): entry.status for entry in entries}
 
     registry = Registry.load(plugins)
-    builder = Rebuilder(registry, Path(path).parent, {file_digest(Path(f)): Path(f) for f in data})
+    given = {file_digest(Path(each)): Path(each) for each in data}
+    builder = Rebuilder(registry, Path(path).parent, given, file.format_version >= 3)
     needed = claimed.entries if fresh else entries
     wanted = {entry.mechanism for entry in needed}, {entry.scenario for entry in needed}
     mechanisms = builder.all(MECHANISM, [m for m in claimed.mechanisms if m.name in wanted[0]])
@@ -117,14 +118,19 @@ def verify(
                 if setup.draw is not None and suite is not None:
                     check.on_new_draw(experiment)
     rerun = tuple(match.names for match in played)
-    return Verification(tuple(found), tuple(remarks), rerun, len(claimed.entries))
+    return Verification((*found, *builder.outdated), tuple(remarks), rerun, len(claimed.entries))
 
 
 def _with_specs_of(claimed: Results, rerun: Results) -> Results:
-    """The scenarios were handed over as instances, which forget the text that made them."""
+    """The scenarios were handed over as instances, which forget the text that made them.
+
+    The mechanisms' versions were checked as they were made.
+    """
+    versions = {mechanism.name: mechanism.version for mechanism in claimed.mechanisms}
+    mechanisms = tuple(attrs.evolve(m, version=versions[m.name]) for m in rerun.mechanisms)
     specs = {scenario.name: scenario.spec for scenario in claimed.scenarios}
     scenarios = tuple(attrs.evolve(s, spec=specs[s.name]) for s in rerun.scenarios)
-    return attrs.evolve(rerun, scenarios=scenarios)
+    return attrs.evolve(rerun, mechanisms=mechanisms, scenarios=scenarios)
 
 
 def _other_descriptions(claimed: Iterable[Info], rerun: Iterable[Info]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import math
 import numbers
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -91,6 +91,15 @@ def parameter_fields(component: object) -> dict[str, attrs.Attribute[Any]]:
     fields = attrs.fields(kind) if attrs.has(kind) else ()
     public = (f for f in fields if f.init and f.name[0] != "_" and f.name != "description")
     return {f.name: f for f in public if not isinstance(f.default, Tuning)}
+
+
+def former_values(component: object, recorded: Container[str]) -> dict[str, Any]:
+    """The `formerly` of each parameter that was added after results recorded the others."""
+    return {
+        name: field.metadata["formerly"]
+        for name, field in parameter_fields(component).items()
+        if field.metadata.get("formerly") is not None and name not in recorded
+    }
 
 
 def summary(component: object) -> str:

@@ -1,11 +1,13 @@
 """The two sides of the game. Every run starts from a fresh copy of the registered instance."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import ClassVar
 
 from incentive_arena.protocol.changes import HANDLED_BY_DEFAULT
 from incentive_arena.protocol.component import Component
+from incentive_arena.protocol.parameters import parameter_fields
 from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting, Visit
 from incentive_arena.toolkit.arrays import Floats, PerRun
 
@@ -13,6 +15,8 @@ from incentive_arena.toolkit.arrays import Floats, PerRun
 class CompensationPolicy(Component, ABC):
     """A rule for what to offer. Its attrs fields are its parameters."""
 
+    version: ClassVar[int] = 1
+    """Raised when the same parameters come to give other results. Results record it."""
     batched: ClassVar[bool] = False
     """Whether one instance plays a batch of runs, with a leading run axis on every array."""
     sees_user: ClassVar[bool] = False
@@ -36,6 +40,19 @@ class CompensationPolicy(Component, ABC):
 
     def observe(self, outcome: Outcome) -> None:
         """Learn from the pull."""
+
+
+def mechanism_version(policy: CompensationPolicy) -> int:
+    """The `version` of its class, plus one for each new version of a mechanism inside it.
+
+    A plugin's own field, property or text of that name is not a version.
+    """
+    fields = parameter_fields(policy)
+    own = inspect.getattr_static(type(policy), "version")
+    if type(own) is not int or own < 1 or "version" in fields:
+        own = 1
+    parts = (getattr(policy, name) for name in fields)
+    return own + sum(mechanism_version(p) - 1 for p in parts if isinstance(p, CompensationPolicy))
 
 
 class UserModel(Component, ABC):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import attrs
 
+from incentive_arena.errors import InputError
 from incentive_arena.protocol.limits import MAX_SEEDS
 from incentive_arena.protocol.parameters import parameter
 
@@ -26,6 +27,21 @@ class Suite:
         at_least=0,
         at_most=1,
     )
+    _earlier: Sequence[Suite] = attrs.field(default=(), kw_only=True, alias="earlier")
+    """Its earlier versions, as they were released. The underscore keeps it from the parameters."""
+
+    def __attrs_post_init__(self) -> None:
+        versions = [each.version for each in self._earlier]
+        if len(set(versions)) < len(versions) or max(versions, default=0) >= self.version:
+            raise InputError(f"each earlier suite needs a version of its own, below {self.version}")
+
+    def at_version(self, version: int) -> Suite:
+        """This suite as it was at that version."""
+        versions = {each.version: each for each in (*self._earlier, self)}
+        if version not in versions:
+            known = " and ".join(map(str, sorted(versions)))
+            raise InputError(f"it has no version {version}, only {known}")
+        return versions[version]
 
     @property
     def members(self) -> list[str]:

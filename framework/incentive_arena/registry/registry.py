@@ -7,12 +7,13 @@ import sys
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
 from incentive_arena.errors import ArenaWarning, InputError, culprit, explain, unknown
 from incentive_arena.protocol.parameters import Tuning, parameter_fields
+from incentive_arena.protocol.suites import Suite
 from incentive_arena.registry import loading
 from incentive_arena.registry.imports import import_file
 from incentive_arena.registry.kinds import SCENARIO, SUITE, Kind, part_kind
@@ -129,6 +130,9 @@ class Registry:
     def configure[Thing](self, instance: Thing, settings: Mapping[str, str]) -> Thing:
         """A copy with parameters set from text. `user.temperature` reaches into a part."""
         fields = parameter_fields(instance)
+        if isinstance(instance, Suite) and "version" in settings:
+            version: Any = parse_value(instance, fields["version"], settings["version"])
+            instance = cast(Thing, instance.at_version(version))
         changes: dict[str, Any] = {}
         for head in dict.fromkeys(key.split(".")[0] for key in settings):
             if not attrs.has(type(instance)):

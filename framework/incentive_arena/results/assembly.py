@@ -8,6 +8,7 @@ import numpy as np
 from incentive_arena.engine.ledger import TOTALS, checkpoints
 from incentive_arena.plan import Match, PlannedMechanism
 from incentive_arena.protocol.parameters import summary
+from incentive_arena.protocol.players import mechanism_version
 from incentive_arena.registry.loading import FILE_MODULE
 from incentive_arena.registry.registry import Named, Registry
 from incentive_arena.registry.specs import without_paths
@@ -37,7 +38,7 @@ def assemble(setup: Setup, played: Mapping[Match, MatchResult], registry: Regist
             "spec": named.spec,
             "description": summary(named.instance),
             "parameters": registry.parameters(named.instance),
-            "origin": _origin(named, fingerprint),
+            "origin": origin_of(named, fingerprint),
         }
 
     baselines = {
@@ -52,6 +53,7 @@ def assemble(setup: Setup, played: Mapping[Match, MatchResult], registry: Regist
         MechanismInfo(
             track=_track(each),
             tuning=each.named.tuning,
+            version=mechanism_version(each.named.instance),
             shown_price=price if each.named.instance.sees_price else None,
             **described(each.named, each.fingerprint),
         )
@@ -79,7 +81,7 @@ def _track(mechanism: PlannedMechanism) -> Track:
     return "no-gap" if mechanism.named.instance.sees_user else "gap"
 
 
-def _origin(named: Named[Any], fingerprint: Fingerprint) -> Origin:
+def origin_of(named: Named[Any], fingerprint: Fingerprint) -> Origin:
     provider, code = named.provider, fingerprint.code
     sources = code.sources if code else ()
     return Origin(

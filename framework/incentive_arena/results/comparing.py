@@ -13,6 +13,7 @@ from incentive_arena.registry.registry import Plugins, Registry
 from incentive_arena.registry.specs import canonical_spec
 from incentive_arena.results.document import Results
 from incentive_arena.results.records import PER_SEED, Entry, MechanismInfo, ScenarioInfo
+from incentive_arena.results.replaying import spelt_today, suite_spec
 from incentive_arena.results.statistics import LEAST_BASELINE
 
 TOLERANCE = 1e-6
@@ -68,22 +69,33 @@ def suite_differences(results: Results, plugins: Plugins = ()) -> list[str] | No
 def _departures(results: Results, registry: Registry, spec: str) -> list[str]:
     setup = results.setup
     try:
-        suite = registry.resolve(SUITE, spec).instance
+        played = suite_spec(attrs.evolve(setup, suite=spec), registry)
+        suite = registry.resolve(SUITE, played).instance
         members = [registry.resolve(SCENARIO, member) for member in suite.members]
     except InputError as error:
         return [f"the suite {spec} cannot be made here: {error}"]
-    if suite.version != setup.suite_version:
-        return [f"{spec} is version {suite.version} here, not {setup.suite_version}"]
+    terms = {"version": setup.suite_version, "draw": setup.draw, "floor": setup.floor}
     found = [
-        f"the {term} of the suite {spec} is {getattr(suite, term)}, not {getattr(setup, term)}"
-        for term in ("draw", "floor")
-        if getattr(suite, term) != getattr(setup, term)
+        f"the {term} of the suite {spec} is {getattr(suite, term)}, not {value}"
+        for term, value in terms.items()
+        if getattr(suite, term) != value
     ]
-    own, played = (
-        {(canonical_spec(s.name), canonical_spec(s.spec or "")) for s in side}
-        for side in (members, results.scenarios)
-    )
-    return found + [f"the scenarios are not those of the suite {spec}"] * (own != played)
+
+    def meaning(name: str, spec: str | None) -> tuple[object, object]:
+        return _meaning(name, registry), _meaning(spec or "", registry)
+
+    today = spelt_today(results.scenarios, registry)
+    same = {meaning(s.name, s.spec) for s in today} == {meaning(s.name, s.spec) for s in members}
+    return found + [f"the scenarios are not those of the suite {spec}"] * (not same)
+
+
+def _meaning(spec: str, registry: Registry) -> object:
+    """Equal for two texts that make the same scenario."""
+    try:
+        scenario = registry.resolve(SCENARIO, spec).instance
+    except InputError:
+        return canonical_spec(spec)
+    return spec.partition(":")[0].strip(), frozenset(registry.parameters(scenario).items())
 
 
 def _as_seen(name: str) -> str:
@@ -114,6 +126,7 @@ def _scenario(a: ScenarioInfo, b: ScenarioInfo, seeds: Sequence[int]) -> Iterato
 
 
 def _mechanism(a: MechanismInfo, b: MechanismInfo) -> Iterator[Difference]:
+    yield from _unequal(f"the version of {a.name}", a.version, b.version)
     yield from _unequal(f"the track of {a.name}", a.track, b.track)
     yield from _definition(a, b)
     yield from _unequal(f"the price shown to {a.name}", a.shown_price, b.shown_price)

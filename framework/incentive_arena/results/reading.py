@@ -20,11 +20,12 @@ from incentive_arena.results.records import (
 )
 from incentive_arena.results.statistics import METHOD
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @attrs.frozen
 class ResultsFile:
+    format_version: int
     setup: Setup
     ranking_method: int
     """How the intervals and ties of `ranking` were computed."""
@@ -37,7 +38,7 @@ class ResultsFile:
 def read_results(text: str) -> ResultsFile:
     document = versioned(text, "results", FORMAT_VERSION)
     if document["format_version"] == 1:
-        # All else that version 2 adds has a default which means what version 1 meant.
+        # All else that later versions add has a default which means what version 1 meant.
         document["ranking_method"] = 1
     file = structured(document, ResultsFile, "results")
     _require_consistent(file)
@@ -109,6 +110,7 @@ def _require_consistent(file: ResultsFile) -> None:
         "a number in setup is out of range",
     )
     _require(_sane(m.shown_price or 0 for m in file.mechanisms), "a shown_price is out of range")
+    _require(all(m.version >= 1 for m in file.mechanisms), "a mechanism's version is below 1")
     for scenario in file.scenarios:
         marks = list(scenario.checkpoints)
         rising = bool(marks) and marks == sorted(set(marks)) and marks[0] > 0 and _sane(marks)

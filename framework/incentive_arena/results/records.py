@@ -57,6 +57,8 @@ class MechanismInfo:
     """None if no tuning is recorded."""
     shown_price: float | None = None
     """For a mechanism that sees the price, the one it played for. Rescoring does not change it."""
+    version: int = 1
+    """The mechanism's own version. That of its package is in `origin`."""
 
 
 @attrs.frozen

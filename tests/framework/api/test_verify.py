@@ -254,7 +254,7 @@ def test_data_is_recognised_by_content_and_no_path_is_recorded(tmp_path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda d: d.update(format_version=3), "newer"),
+        (lambda d: d.update(format_version=4), "newer"),
         (lambda d: d.pop("format_version"), "no format_version"),
         (lambda d: d.pop("setup"), "setup"),
         (lambda d: d["results"].pop(), "has 0 entries"),

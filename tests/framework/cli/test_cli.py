@@ -42,7 +42,7 @@ def test_the_json_document_and_the_out_file_are_the_same(tmp_path):
     assert (done.stdout, done.stderr) == (out.read_text(), "")
     document = json.loads(done.stdout)
     (entry,), (standing,) = document["results"], document["ranking"]
-    assert document["format_version"] == 2
+    assert document["format_version"] == 3
     assert [entry[key] for key in ("mechanism", "scenario", "track", "status")] == [
         typed,
         SMALL,

@@ -44,13 +44,13 @@ def csv_rows(results, *show):
 def test_a_version_1_file_opens_whole_and_keeps_its_scores(tmp_path):
     old = json.loads((RELEASED / "standard.json").read_text())
     new = json.loads(reread(Results.load(RELEASED / "standard.json"), tmp_path).to_json())
-    assert (old["format_version"], new["format_version"]) == (1, 2)
+    assert (old["format_version"], new["format_version"]) == (1, 3)
     assert new["setup"] == old["setup"] | {"draw": None, "floor": 0}
     for entry in new["results"]:
         for curve in (entry["regret_curve"], entry["compensation_curve"]):
             assert curve.pop("mean_low") == curve.pop("mean_high") == []
     added = {
-        "mechanisms": {"tuning": None, "shown_price": None},
+        "mechanisms": {"tuning": None, "shown_price": None, "version": 1},
         "scenarios": {"axes": {}},
         "results": {"own_totals": {}},
     }
