@@ -15,6 +15,7 @@ import numpy as np
 from incentive_arena.errors import InputError, explain
 from incentive_arena.protocol.component import state_of
 from incentive_arena.protocol.parameters import Tuning
+from incentive_arena.registry.digests import summary, without_digests
 
 Plain = bool | int | float | str | None
 
@@ -92,7 +93,7 @@ def plain(value: object) -> Plain:
         return value
     if isinstance(value, tuple | list):
         return str([plain(item) for item in value])
-    return f"<{type(value).__name__}>"
+    return summary(value)
 
 
 def plain_state(instance: object) -> dict[str, Plain]:
@@ -109,8 +110,11 @@ def changed[Thing](instance: Thing, **changes: object) -> Thing:
     except Exception as error:  # a plugin's own validator may raise anything
         raise InputError(explain(error)) from None
     # The copy comes from __init__, which may convert a value twice or lose one that was set later.
+    given = {field.name for field in attrs.fields(type(original)) if field.init}
     for name, value in plain_state(instance).items():
-        if name not in changes and again.get(name) != value:
+        # Any other array or dict is working state, such as a cache, and may well differ.
+        one, other = (v if name in given else without_digests(v) for v in (value, again.get(name)))
+        if name not in changes and one != other:
             raise InputError(
                 f"its parameters cannot be changed, as building it again would alter {name}; "
                 "keep fields as they are given, and derive other values in start()"

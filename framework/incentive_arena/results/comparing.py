@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import attrs
 
 from incentive_arena.errors import InputError
+from incentive_arena.registry.digests import same_value
 from incentive_arena.registry.kinds import SCENARIO, SUITE
 from incentive_arena.registry.registry import Plugins, Registry
 from incentive_arena.registry.specs import canonical_spec
@@ -145,7 +146,8 @@ def _definition(
     for key in sorted((a.parameters.keys() | b.parameters.keys()) - files):
         if not (_gained(key, a, b) or _gained(key, b, a)):
             ours, theirs = (info.parameters.get(key, "missing") for info in (a, b))
-            yield from _unequal(f"the parameter {key} of {a.name}", ours, theirs)
+            if not same_value(ours, theirs):
+                yield Difference(f"the parameter {key} of {a.name}", ours, theirs)
 
 
 def _gained(key: str, old: MechanismInfo | ScenarioInfo, new: MechanismInfo | ScenarioInfo) -> bool:
