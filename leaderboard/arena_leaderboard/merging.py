@@ -20,6 +20,8 @@ def merge(sources: Mapping[str, Results], price: float | None = None) -> Results
     """One document from several, whose keys name them in errors. Their order does not matter."""
     if not sources:
         raise InputError("there are no results to merge")
+    for name in (name for name, results in sources.items() if results.setup.is_design):
+        raise InputError(visible(f"{name} played design seeds, on which no board is scored"))
     sources = spelt_alike(sources)
     for (first, a), (second, b) in itertools.combinations(sources.items(), 2):
         ours, theirs = (sorted(s.name for s in each.scenarios) for each in (a, b))

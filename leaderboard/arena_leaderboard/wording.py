@@ -62,7 +62,8 @@ def what_was_run(results: Results) -> str:
         where = f"Scenario{'s' * (len(scenarios) > 1)} {names}"
     horizons = [scenario.checkpoints[-1] for scenario in scenarios]
     shortest = f"{min(horizons):,} to " if min(horizons) < max(horizons) else ""
-    parts = [where, seeds_played(setup.seeds), shortest + count(max(horizons), "round")]
+    seeds = count(len(setup.seeds), "design seed") if setup.is_design else seeds_played(setup.seeds)
+    parts = [where, seeds, shortest + count(max(horizons), "round")]
     if setup.budget is not None:
         parts.append(f"budget {setup.budget:g}")
     return ", ".join([*parts, f"price {setup.price:g}"]) + "."

@@ -1,3 +1,6 @@
+import functools
+
+from incentive_arena.api.design import design_experiment
 from incentive_arena.api.experiment import Choice, Experiment, named, runner
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
@@ -13,6 +16,7 @@ def compare(
     scenarios: Choice[Scenario] = (),
     seeds: int | None = None,
     first_seed: int = 0,
+    design: int | None = None,
     horizon: int | None = None,
     price: float = 1.0,
     budget: float | None = None,
@@ -30,13 +34,17 @@ def compare(
     By default, every mechanism that is applicable plays the standard suite. The other arguments are
     the options of `arena compare`.
 
+    `design=N` plays the Nth set of design seeds, and of a generated suite the Nth design draw.
+    No board is scored on those, so an optimiser may use them freely.
+
     Bad input raises `InputError` before anything runs. A run that fails does not raise: see
     `Results.failures`.
     """
     registry = Registry.load(plugins)
     chosen = named(registry, MECHANISM, mechanisms)
+    plan = Experiment.of if design is None else functools.partial(design_experiment, design)
     with runner(jobs, scheduler, timeout, cache, progress) as workers:
-        experiment = Experiment.of(
+        experiment = plan(
             registry,
             suite=suite,
             scenarios=scenarios,

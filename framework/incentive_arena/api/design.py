@@ -1,13 +1,12 @@
-"""The worlds that a tuning plays: new ones at every stage, and never those that score a board."""
+"""The worlds in which a rule may be designed and tuned: never those that score a board."""
 
 import itertools
 import os
-from collections.abc import Iterator
 from typing import Any
 
 import attrs
 
-from incentive_arena.api.experiment import Experiment
+from incentive_arena.api.experiment import Experiment, whole
 from incentive_arena.errors import InputError
 from incentive_arena.protocol.limits import SCORING_SEEDS
 from incentive_arena.protocol.players import CompensationPolicy
@@ -18,6 +17,22 @@ from incentive_arena.registry.specs import format_spec, parse_spec
 # A batch's seeds share the cost of each round's Python, so a few scenarios on many seeds are far
 # cheaper than many on few.
 SCENARIOS_PER_TRIAL = 10
+_LAST_DESIGN = 1_000_000
+
+
+def design_experiment(
+    design: int, registry: Registry, *, suite: StrPath | None, **terms: Any
+) -> Experiment:
+    """That set of design seeds and, for a generated suite whose draw is open, that design draw."""
+    if isinstance(design, bool):
+        raise InputError(f"design is the number of a set of design seeds, such as 0, not {design}")
+    design = whole("design", design, 0, _LAST_DESIGN)
+    experiment = Experiment.of(registry, suite=_design_suite(registry, suite, design), **terms)
+    for scenario in experiment.scenarios:
+        if scenario.named.instance.is_held_out:
+            raise _held_out(scenario.named.name)
+    start = (design + 1) * SCORING_SEEDS
+    return experiment.on_seeds(start + seed for seed in experiment.setup.seeds)
 
 
 class DesignWorlds:
@@ -27,7 +42,7 @@ class DesignWorlds:
         self, registry: Registry, policy: CompensationPolicy, suite: StrPath | None, **terms: Any
     ) -> None:
         self._registry, self._policy, self._terms = registry, policy, terms
-        self._draws = _design_draws(registry, suite)
+        self._suite, self._designs = suite, itertools.count()
         self._current = self._next_draw()
         self._seeds = itertools.count(SCORING_SEEDS)
         self._dealt = 0
@@ -62,14 +77,9 @@ class DesignWorlds:
         return experiment.on_seeds(itertools.islice(self._seeds, trials * len(self.setup.seeds)))
 
     def _next_draw(self) -> Experiment:
-        experiment = Experiment.of(self._registry, suite=next(self._draws), **self._terms)
+        design = next(self._designs)
+        experiment = design_experiment(design, self._registry, suite=self._suite, **self._terms)
         self._terms["index"] = experiment.index
-        for scenario in experiment.scenarios:
-            if scenario.named.instance.is_held_out:
-                raise InputError(
-                    f"{scenario.named.name} scores a board, so nothing may be tuned on it; "
-                    "name another draw, or the suite with no draw"
-                )
         objections = [scenario.objection(self._policy) for scenario in experiment.scenarios]
         if all(objections):
             raise InputError(f"the mechanism is not applicable in any scenario: {objections[0]}")
@@ -77,12 +87,23 @@ class DesignWorlds:
         return attrs.evolve(experiment, scenarios=playable)
 
 
-def _design_draws(registry: Registry, suite: StrPath | None) -> Iterator[StrPath | None]:
-    """The suite again and again or, if its draw is left open, the draws after the board's."""
+def _design_suite(registry: Registry, suite: StrPath | None, design: int) -> StrPath | None:
+    """The suite itself or, if its draw is left open, one of the draws after the board's."""
     if suite is None or os.fspath(suite).lower().endswith(".toml"):
-        return itertools.repeat(suite)
-    name, settings = parse_spec(os.fspath(suite))
-    board = registry.resolve(SUITE, name).instance.draw
-    if board is None or "draw" in settings:
-        return itertools.repeat(suite)
-    return (format_spec(name, settings | {"draw": str(d)}) for d in itertools.count(board + 1))
+        return suite
+    name, settings = parse_spec(spec := os.fspath(suite))
+    others = {key: value for key, value in settings.items() if key != "draw"}
+    if (board := registry.resolve(SUITE, format_spec(name, others)).instance.draw) is None:
+        return suite
+    if "draw" not in settings:
+        return format_spec(name, settings | {"draw": board + 1 + design})
+    if registry.resolve(SUITE, spec).instance.draw == board:
+        raise _held_out(spec)
+    return suite
+
+
+def _held_out(name: str) -> InputError:
+    return InputError(
+        f"{name} scores a board, so nothing may be tuned on it; "
+        "name another draw, or the suite with no draw"
+    )

@@ -12,7 +12,7 @@ from incentive_arena.api.rebuild import Info, Rebuilder, as_played
 from incentive_arena.errors import InputError
 from incentive_arena.files import file_digest
 from incentive_arena.plan import Match
-from incentive_arena.protocol.limits import MAX_SEEDS, SCORING_SEEDS
+from incentive_arena.protocol.limits import MAX_SEEDS
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO
 from incentive_arena.registry.registry import Plugins, Registry, StrPath
 from incentive_arena.results.assembly import assemble
@@ -58,8 +58,9 @@ def verify(
     """
     claimed, file = load_with_claims(Path(path))
     setup = claimed.setup
-    if len(setup.seeds) > MAX_SEEDS or max(setup.seeds) >= SCORING_SEEDS:
-        raise InputError(f"{path}: its seeds are not ones that compare could have scored")
+    if len(setup.seeds) > MAX_SEEDS or setup.is_design:
+        why = ", since they are design seeds" * setup.is_design
+        raise InputError(f"{path}: its seeds are not ones that compare could have scored{why}")
     if fresh and len(setup.seeds) < 2:
         raise InputError(
             f"{path}: one seed is too few to tell from luck, so fresh ones say nothing"

@@ -21,6 +21,12 @@ lazy from incentive_arena.results.document import checked_details
 @options.mechanisms
 @options.experiment
 @options.first_seed
+@click.option(
+    "--design",
+    type=int,
+    metavar="N",
+    help="Play the Nth set of design seeds and draws, which no board is scored on.",
+)
 @options.workers
 @options.no_cache
 @click.option("--out", type=RESULTS_FILE, help="Also save the results file (JSON) here.")

@@ -5,6 +5,7 @@ from typing import Literal
 import attrs
 import numpy as np
 
+from incentive_arena.protocol.limits import SCORING_SEEDS
 from incentive_arena.protocol.parameters import Tuning
 from incentive_arena.registry.specs import Plain
 from incentive_arena.toolkit.arrays import Floats
@@ -28,6 +29,11 @@ class Setup:
     """Which of a generated suite's draws was played."""
     floor: float = 0.0
     """The suite's soft floor under each scenario's ratio."""
+
+    @property
+    def is_design(self) -> bool:
+        """Whether it played design seeds, which are for tuning and can be on no board."""
+        return max(self.seeds, default=0) >= SCORING_SEEDS
 
 
 @attrs.frozen
