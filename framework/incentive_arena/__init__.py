@@ -21,6 +21,7 @@ from incentive_arena.toolkit.arrays import (
     are_index_features,
     index_features,
     pick,
+    place,
 )
 from incentive_arena.toolkit.ridge import Ridge
 from incentive_arena.toolkit.streams import Rng
@@ -121,6 +122,7 @@ __all__ = [
     "options",
     "parameter",
     "pick",
+    "place",
     "require_memory",
     "resampled_means",
     "save_rows",

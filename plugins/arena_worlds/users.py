@@ -14,6 +14,7 @@ from incentive_arena import (
     UserModel,
     Visit,
     parameter,
+    place,
 )
 
 
@@ -135,12 +136,12 @@ class SampleMean(UserModel):
 
     def start(self, setting: Setting) -> None:
         self.pulls = np.zeros(setting.features.shape[:-1])
-        self.means, self.runs = self.pulls + self.prior, np.indices(self.pulls.shape[:-1])
+        self.means = self.pulls + self.prior
 
     def estimates(self) -> Floats:
         return self.means
 
     def observe(self, outcome: Outcome) -> None:
-        at = (*self.runs, outcome.arm)
+        at = place(outcome.arm)
         self.pulls[at] = pulls = self.pulls[at] + 1
         self.means[at] += (outcome.reward - self.means[at]) / pulls

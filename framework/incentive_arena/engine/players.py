@@ -12,7 +12,7 @@ from incentive_arena.engine.offers import Offers
 from incentive_arena.errors import RunError
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
 from incentive_arena.protocol.rounds import Outcome, Round, Setting, Visit
-from incentive_arena.toolkit.arrays import Floats, Ints, Mask
+from incentive_arena.toolkit.arrays import Floats, Ints, Mask, unshared
 from incentive_arena.toolkit.streams import Rng
 
 Position = MutableSequence[int]
@@ -40,7 +40,7 @@ class _Players[Player: (CompensationPolicy, UserModel)]:
     ) -> None:
         """`setting` is the batch's. Each player gets random numbers from its own seeds."""
         self._position, self._batched = position, player.batched
-        self._features, self._rows = setting.features, list(setting.features)
+        self._features, self._rows = setting.features, list(map(unshared, setting.features))
         self._players: list[Player] = [
             copy.deepcopy(player) for _ in ([None] if self._batched else seeds)
         ]

@@ -12,6 +12,7 @@ from incentive_arena.toolkit.arrays import (
     index_features,
     pick,
     read_only,
+    unshared,
 )
 
 
@@ -19,9 +20,9 @@ def stacked(features: Sequence[Floats]) -> Floats:
     """A copy with a run axis."""
     if all(map(are_index_features, features)):
         arms = len(features[0])
-        return np.broadcast_to(index_features(arms), (len(features), arms, arms))
+        return unshared(np.broadcast_to(index_features(arms), (len(features), arms, arms)))
     # Row-major whatever the source, since BLAS rounds differently for each layout.
-    return np.array(features, order="C")
+    return unshared(np.array(features, order="C"))
 
 
 class View:

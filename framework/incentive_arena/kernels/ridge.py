@@ -32,6 +32,8 @@ from incentive_arena.kernels.compiler import (
     Ints,
     Ints1,
     Ints2,
+    Mask,
+    Mask1,
     OutFloats1,
     OutFloats2,
     OutFloats3,
@@ -40,6 +42,8 @@ from incentive_arena.kernels.compiler import (
     OutInts2,
     kernel,
 )
+
+_ANY_POOL = 2**62
 
 
 @kernel
@@ -63,29 +67,41 @@ def _shrinkage(v: float, n: int) -> float:
 
 
 @kernel
-def _check(arm: Ints, reward: Floats, arms: int) -> None:
+def _check(arm: Ints, reward: Floats, learns: Mask, arms: int) -> None:
     """Every run, before any learns, so that a refused update leaves no trace."""
-    for a in arm:
-        if not -arms <= a < arms:
+    for run in range(len(arm)):
+        if learns[run] and not 0 <= arm[run] < arms:
             raise IndexError("Ridge was updated with an arm outside its pool")
-    for each in reward:
-        if math.isnan(each):
-            raise ValueError("Ridge was updated with a reward that is not a number")
+        if learns[run] and not math.isfinite(reward[run]):
+            raise ValueError("Ridge was updated with a reward that is not a finite number")
 
 
 @kernel
-def pull_index(arm: Ints1, reward: Floats1, means: OutFloats2, precisions: OutFloats2) -> None:
+def _check_features(f: Floats) -> None:
+    faults = 0
+    for i in range(len(f)):
+        faults += not abs(f[i]) < math.inf
+    if faults:
+        raise ValueError("Ridge was updated with features that are not finite")
+
+
+@kernel
+def pull_index(
+    arm: Ints1, reward: Floats1, learns: Mask1, means: OutFloats2, precisions: OutFloats2
+) -> None:
     """With index features, a pull tells of its own arm alone."""
-    _check(arm, reward, means.shape[1])
+    _check(arm, reward, learns, means.shape[1])
     for run, a in enumerate(arm):
-        precisions[run, a] += 1.0
-        means[run, a] += (reward[run] - means[run, a]) / precisions[run, a]
+        if learns[run]:
+            precisions[run, a] += 1.0
+            means[run, a] += (reward[run] - means[run, a]) / precisions[run, a]
 
 
 @kernel
 def pull_arm(
     arm: Ints1,
     reward: Floats1,
+    learns: Mask1,
     old: Floats2,
     means: OutFloats2,
     variances: OutFloats2,
@@ -100,9 +116,11 @@ def pull_arm(
     `streaks` has the current arm, its pulls in a row, and how many streaks are held. The next row
     of `held` is the current column. `root` is W, or has no panels.
     """
-    _check(arm, reward, old.shape[1])
-    for run in range(len(arm)):
-        a = arm[run] + old.shape[1] if arm[run] < 0 else arm[run]
+    _check(arm, reward, learns, old.shape[1])
+    for run, a in enumerate(arm):
+        if not learns[run]:
+            copy(means[run], old[run])
+            continue
         last, n, ended = streaks[run, 0], streaks[run, 1], streaks[run, 2]
         terms = held[run]
         if n and a != last:
@@ -159,6 +177,7 @@ def end_streaks(root: OutFloats3, vectors: Floats3, streaks: Ints1) -> None:
 def pull_features(
     arm: Ints1,
     reward: Floats1,
+    learns: Mask1,
     pulled: Floats2,
     old: Floats2,
     means: OutFloats2,
@@ -175,8 +194,15 @@ def pull_features(
     `pulled` has each run's f, or is empty if f is the arm's row of `features`. The rows of
     `vectors` are the weights, then the current streak's f, S'f and A^-1 f.
     """
-    _check(arm[:0] if len(pulled) else arm, reward, old.shape[1])
+    # An arm that comes with its features may be from an earlier and larger pool.
+    _check(arm, reward, learns, _ANY_POOL if len(pulled) else old.shape[1])
     for run in range(len(arm)):
+        if learns[run]:
+            _check_features(pulled[run] if len(pulled) else features[run, arm[run]])
+    for run in range(len(arm)):
+        if not learns[run]:
+            copy(means[run], old[run])
+            continue
         f = pulled[run] if len(pulled) else features[run, arm[run]]
         own, n = vectors[run], streaks[run]
         weights, last, whitened, direction = own[0], own[1], own[2], own[3]

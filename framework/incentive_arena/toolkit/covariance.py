@@ -36,7 +36,7 @@ class Form(ABC):
         """f' A^-1 f for each arm, in an array that later changes may overwrite."""
 
     @abstractmethod
-    def pull(self, arm: Ints, reward: Floats) -> None: ...
+    def pull(self, arm: Ints, reward: Floats, learns: Mask) -> None: ...
 
     @abstractmethod
     def solve(self, runs: Mask, discount: float = 1.0) -> None:
@@ -71,10 +71,10 @@ class FeatureSpace(Form):
             self._variances = _variances(self._features, self._true_root(slice(None)))
         return self._variances
 
-    def pull(self, arm: Ints, reward: Floats, pulled: Floats = _NO_ROWS) -> None:
+    def pull(self, arm: Ints, reward: Floats, learns: Mask, pulled: Floats = _NO_ROWS) -> None:
         means = np.empty(self.means.shape)
         kernels.pull_features(
-            arm, reward, pulled, self.means, means, self._variances, self._features,
+            arm, reward, learns, pulled, self.means, means, self._variances, self._features,
             self._panels, self._root, self._vectors, self._columns, self._streaks,
         )  # fmt: skip
         self.means, self._untaught = means, False
@@ -147,10 +147,10 @@ class ArmSpace(Form):
     def variances(self) -> Floats:
         return self._variances
 
-    def pull(self, arm: Ints, reward: Floats) -> None:
+    def pull(self, arm: Ints, reward: Floats, learns: Mask) -> None:
         means = np.empty(self.means.shape)
         kernels.pull_arm(
-            arm, reward, self.means, means, self._variances, self._covariance,
+            arm, reward, learns, self.means, means, self._variances, self._covariance,
             self._held, self._streaks, self._tallies, self._root,
         )  # fmt: skip
         self.means = means
@@ -197,9 +197,9 @@ class Independent(Form):
     def variances(self) -> Floats:
         return 1.0 / self._precisions
 
-    def pull(self, arm: Ints, reward: Floats) -> None:
+    def pull(self, arm: Ints, reward: Floats, learns: Mask) -> None:
         means = self.means.copy()
-        kernels.pull_index(arm, reward, means, self._precisions)
+        kernels.pull_index(arm, reward, learns, means, self._precisions)
         self.means = means
 
     def solve(self, runs: Mask, discount: float = 1.0) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from incentive_arena import kernels
-from incentive_arena.toolkit.arrays import Floats, PerRun, is_frozen, read_only
+from incentive_arena.toolkit.arrays import Floats, PerRun, is_frozen, is_unshared, read_only
 from incentive_arena.toolkit.covariance import FeatureSpace, Form, Independent, cheapest_form
 from incentive_arena.toolkit.streams import Rng
 
@@ -26,7 +26,7 @@ class Ridge:
     """
 
     def __init__(self, features: ArrayLike, regularization: float = 0.1) -> None:
-        self._pool, self._pool_is_locked = features, False
+        self._note_pool(features)
         features = np.asarray(features, dtype=np.float64)
         if features.ndim not in (2, 3) or not features.size:
             raise ValueError(f"Ridge needs features of shape (arms, d), got {features.shape}")
@@ -48,8 +48,9 @@ class Ridge:
         """f' A^-1 b for each arm."""
         self._widths: Floats | None = None
         self._arm, self._reward = np.zeros(len(features), np.int64), np.zeros(len(features))
-        self.updates = 0
-        """How many pulls it has learnt from."""
+        self._every_run = np.ones(len(features), bool)
+        self.updates: PerRun = 0
+        """How many pulls it has learnt from: a count for each run, once `where` sets them apart."""
         self._solve_at = _SAFE_FALL / np.maximum(largest, 1.0)
 
     @property
@@ -64,8 +65,15 @@ class Ridge:
             self._widths = self._handed_out(widths)
         return self._widths
 
-    def update(self, arm: PerRun, reward: PerRun, features: ArrayLike | None = None) -> None:
-        """Learn from one pull (one per run, in a batch).
+    def update(
+        self,
+        arm: PerRun,
+        reward: PerRun,
+        features: ArrayLike | None = None,
+        *,
+        where: PerRun = np.True_,
+    ) -> None:
+        """Learn from one pull (one per run, in a batch), but not in runs where `where` is false.
 
         `features` are the arm's when it was pulled, if they may have changed since.
         """
@@ -75,12 +83,20 @@ class Ridge:
             self._arm[...], self._reward[...] = arm, reward
         else:
             self._arm[0], self._reward[0] = arm, reward
+        everywhere = where is np.True_ or where is True
+        learns = self._every_run if everywhere else np.full(len(self._arm), where, np.bool_)
         if features is None:
-            self._form.pull(self._arm, self._reward)
+            self._form.pull(self._arm, self._reward, learns)
         else:
-            self._changing().pull(self._arm, self._reward, self._with_runs(features, 2))
-        self.updates += 1
-        if self.updates % _CHECK_EVERY == 0 and (due := self._solve_at <= self.updates).any():
+            self._changing().pull(self._arm, self._reward, learns, self._with_runs(features, 2))
+        self.updates = self.updates + (
+            1 if everywhere else learns if self._batched else any(learns)
+        )
+        checked = self.updates % _CHECK_EVERY == 0
+        if (
+            checked is not False
+            and (due := learns & checked & (self._solve_at <= self.updates)).any()
+        ):
             self._form.solve(due)
             self._solve_at = np.where(due, 2.0 * self.updates, self._solve_at)
         self._changed()
@@ -88,18 +104,22 @@ class Ridge:
     def set_features(self, features: ArrayLike) -> None:
         """Keep what was learnt, and estimate these arms, which may be more or fewer than before.
 
-        It costs nothing if they are the very array that it was last given. That array then becomes
-        read-only, since writing to it would go unnoticed.
+        Given the same array again with the same numbers, it changes nothing and makes that array
+        read-only. For the arena's own arrays this costs nothing.
         """
         if features is self._pool and isinstance(features, np.ndarray):
-            if self._pool_is_locked:
+            if self._pool_is_fixed:
                 return
-            if is_frozen(features) or self._form.holds(features):
-                self._pool, self._pool_is_locked = read_only(features), True
+            if self._pool_was_frozen or self._form.holds(features):
+                # The lock stops no write through another view, which only our own arrays lack.
+                self._pool_is_fixed = self._pool_was_frozen or is_unshared(features)
+                read_only(features)
                 return
         shown = self._with_runs(features, 3)
-        self._changing().show(shown if is_frozen(shown) else shown.copy())
-        self._pool, self._pool_is_locked = features, False
+        was_locked_here = features is self._pool
+        self._note_pool(features)
+        self._pool_was_frozen &= not was_locked_here
+        self._changing().show(shown if self._pool_was_frozen else shown.copy())
         self._changed()
 
     def deviations(self, rng: Rng) -> Floats:
@@ -113,6 +133,10 @@ class Ridge:
             raise ValueError(f"Ridge needs a discount factor from 0 to 1, got {factor}")
         self._form.solve(np.ones(len(self._arm), dtype=bool), factor)
         self._changed()
+
+    def _note_pool(self, features: ArrayLike) -> None:
+        self._pool, self._pool_is_fixed = features, False
+        self._pool_was_frozen = is_frozen(features)
 
     def _changed(self) -> None:
         self.means, self._widths = self._handed_out(self._form.means), None

@@ -8,7 +8,6 @@ import math
 import attrs
 import numpy as np
 
-from arena_mechanisms.places import first_arms
 from incentive_arena import (
     CompensationPolicy,
     Offer,
@@ -20,6 +19,7 @@ from incentive_arena import (
     Setting,
     Tuning,
     parameter,
+    place,
 )
 
 _FIRST_LEVEL, _LOWEST_LEVEL = 0.15, 0.001
@@ -62,7 +62,6 @@ class AdaptiveMenu(CompensationPolicy):
         self.horizon, self.noise = setting.horizon, max(setting.noise, 1e-9)
         self.habit = np.zeros(setting.features.shape[:-1])
         runs = self.habit.shape[:-1]
-        self.first_arm = first_arms(self.habit)
         self.unit: PerRun = np.full(runs, self.noise)
         self.level: PerRun = np.full(runs, _FIRST_LEVEL)
         self.spent: PerRun = np.zeros(runs)
@@ -81,27 +80,26 @@ class AdaptiveMenu(CompensationPolicy):
         self.level = np.minimum(self.level, worth / np.square(self.spent / unit + 2))
 
         menu = widths + means / (self.optimism * unit)[..., None]
-        menu -= menu.take(self.first_arm + self.favourite)[..., None]
+        menu -= menu[place(self.favourite)][..., None]
         menu.clip(0.0, self.cap, out=menu)
         menu *= (self.level * unit)[..., None]
-        at = self.first_arm + self.leader
-        menu.put(at, menu.take(at) + _NOTCH * unit * self.notches)
+        menu[place(self.leader)] += _NOTCH * unit * self.notches
         return Offer.menu(menu)
 
     def observe(self, outcome: Outcome) -> None:
-        means, at = self.ridge.means, self.first_arm + outcome.arm
-        best_known = means.take(self.first_arm + self.floors.argmax(axis=-1))
+        means, at = self.ridge.means, place(outcome.arm)
+        best_known = means[place(self.floors.argmax(axis=-1))]
 
         trial = outcome.arm != self.favourite
         cost = best_known - outcome.reward + _PAY_WEIGHT * outcome.payment
         self.spent = np.maximum(self.spent + trial * cost, 0.0)
         step = np.where(trial, 1 / self.fall, self.rise)
         self.level = np.maximum(self.level * step, _LOWEST_LEVEL)
-        self.habit.put(at, np.logaddexp(self.habit.take(at), _RECENCY * (self.t + 1)))
+        self.habit[at] = np.logaddexp(self.habit[at], _RECENCY * (self.t + 1))
 
         if self.steer:
-            at_best = 2 * means.take(at) - self.floors.take(at)
-            lead = (self.floors.take(self.first_arm + self.leader) - at_best) / self.unit
+            at_best = 2 * means[at] - self.floors[at]
+            lead = (self.floors[place(self.leader)] - at_best) / self.unit
             repays = _NOTCH * self.notches < lead - _SLIP
             followed = outcome.arm == self.leader
             self.notches = np.maximum(self.notches + _NOTCHES_UP * repays - followed, 0)

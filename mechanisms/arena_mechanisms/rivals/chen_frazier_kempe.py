@@ -4,7 +4,16 @@ from typing import ClassVar
 import attrs
 import numpy as np
 
-from incentive_arena import CompensationPolicy, Offer, Outcome, Round, Search, Setting, parameter
+from incentive_arena import (
+    CompensationPolicy,
+    Offer,
+    Outcome,
+    Round,
+    Search,
+    Setting,
+    parameter,
+    place,
+)
 
 _NUDGE = 1e-6  # breaks the tie of someone who is paid exactly
 
@@ -28,7 +37,6 @@ class ChenFrazierKempe(CompensationPolicy):
         self.tastes = setting.public["tastes"]
         self.pulls = np.zeros(setting.features.shape[:-1])
         self.record = np.zeros((*self.pulls.shape, self.tastes.shape[-1]))
-        self.runs = np.indices(self.pulls.shape[:-1])
 
     def offer(self, round: Round) -> Offer:
         young = round.available & (self.pulls < self.trials * math.log(round.t + 2))
@@ -37,7 +45,7 @@ class ChenFrazierKempe(CompensationPolicy):
         values = np.where(round.available[..., None], self.record @ self.tastes.mT, -np.inf)
         shortfalls = values.max(axis=-2, keepdims=True) - values  # arms x people
         eligible = young & ((shortfalls == 0).mean(axis=-1) < self.share)
-        at = (*self.runs, round.best(np.where(eligible, -self.pulls, -np.inf)))
+        at = place(round.best(np.where(eligible, -self.pulls, -np.inf)))
         menu = np.zeros(self.pulls.shape)
         menu[at] = eligible[at] * (shortfalls[at].max(axis=-1) + _NUDGE)  # enough for anyone
         return Offer.menu(menu)
@@ -45,6 +53,6 @@ class ChenFrazierKempe(CompensationPolicy):
     def observe(self, outcome: Outcome) -> None:
         if np.shape(outcome.feedback)[self.pulls.ndim - 1 :] != self.tastes.shape[-1:]:
             raise ValueError(f"feedback must hold {self.tastes.shape[-1]} numbers, as a taste does")
-        at = (*self.runs, outcome.arm)
+        at = place(outcome.arm)
         self.pulls[at] = pulls = self.pulls[at] + 1
         self.record[at] += (outcome.feedback - self.record[at]) / pulls[..., None]

@@ -6,7 +6,16 @@ from collections import deque
 import attrs
 import numpy as np
 
-from incentive_arena import CompensationPolicy, Offer, Outcome, Round, Search, Setting, parameter
+from incentive_arena import (
+    CompensationPolicy,
+    Offer,
+    Outcome,
+    Round,
+    Search,
+    Setting,
+    parameter,
+    place,
+)
 
 _UNTRIED = 1e-100  # stands for no pulls, and makes the bonus dwarf any mean
 
@@ -29,7 +38,6 @@ class ForgettingUCB(CompensationPolicy):
     def start(self, setting: Setting) -> None:
         self.noise = setting.noise
         self.pulls, self.totals = np.zeros((2, *setting.features.shape[:-1]))
-        self.runs = np.indices(self.pulls.shape[:-1])
 
     def offer(self, round: Round) -> Offer:
         radius = self.width * self.noise * math.sqrt(2 * math.log(min(round.t, self.memory) + 1))
@@ -39,7 +47,7 @@ class ForgettingUCB(CompensationPolicy):
         return Offer.single(arm, round.shortfall(arm))
 
     def count(self, outcome: Outcome, weight: float) -> None:
-        at = (*self.runs, outcome.arm)
+        at = place(outcome.arm)
         self.pulls[at] += weight
         self.totals[at] += weight * outcome.reward
 

@@ -12,6 +12,7 @@ from incentive_arena import (
     Setting,
     parameter,
     pick,
+    place,
 )
 
 
@@ -36,7 +37,7 @@ class IPA(CompensationPolicy):
         self.noise = setting.noise
         self.steps = math.ceil(self.patience * math.log2(setting.horizon + 1))
         self.low, self.asked, self.pulls, self.totals = np.zeros((4, *setting.features.shape[:-1]))
-        self.high, self.runs = self.low + self.ceiling, np.indices(self.low.shape[:-1])
+        self.high = self.low + self.ceiling
 
     def offer(self, round: Round) -> Offer:
         pulls = np.maximum(self.pulls, 1)
@@ -50,9 +51,9 @@ class IPA(CompensationPolicy):
         return Offer.single(self.arm, self.amount)
 
     def observe(self, outcome: Outcome) -> None:
-        named, taken = (*self.runs, self.arm), outcome.arm == self.arm
+        named, taken = place(self.arm), outcome.arm == self.arm
         self.high[named] = np.where(self.bisecting & taken, self.amount, self.high[named])
         self.low[named] = np.where(self.bisecting & ~taken, self.amount, self.low[named])
         self.asked[named] += self.bisecting
-        self.pulls[(*self.runs, outcome.arm)] += 1
-        self.totals[(*self.runs, outcome.arm)] += outcome.reward
+        self.pulls[place(outcome.arm)] += 1
+        self.totals[place(outcome.arm)] += outcome.reward

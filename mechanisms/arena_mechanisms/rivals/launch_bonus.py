@@ -1,9 +1,17 @@
 from typing import ClassVar
 
 import attrs
-import numpy as np
 
-from incentive_arena import CompensationPolicy, Offer, Outcome, Round, Search, Setting, parameter
+from incentive_arena import (
+    CompensationPolicy,
+    Offer,
+    Outcome,
+    Round,
+    Search,
+    Setting,
+    parameter,
+    place,
+)
 
 
 @attrs.define
@@ -23,10 +31,9 @@ class LaunchBonus(CompensationPolicy):
 
     def start(self, setting: Setting) -> None:
         self.raters = setting.public["raters"].astype(float)
-        self.runs = np.indices(self.raters.shape[:-1])
 
     def offer(self, round: Round) -> Offer:
         return Offer.menu(self.payment * (self.raters < self.ratings))
 
     def observe(self, outcome: Outcome) -> None:
-        self.raters[(*self.runs, outcome.arm)] += 1
+        self.raters[place(outcome.arm)] += 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from incentive_arena import PerRun, Round, Setting
+from incentive_arena import PerRun, Round, Setting, place
 
 
 class Rotation:
@@ -10,10 +10,9 @@ class Rotation:
 
     def __init__(self, setting: Setting) -> None:
         self._turns = np.zeros(setting.features.shape[:-1])
-        self._runs = np.indices(self._turns.shape[:-1])
 
     def next(self, round: Round, *, counted: PerRun = True) -> PerRun:
         """Whose turn it is. In runs where `counted` is false, the turn is not used up."""
         arm = round.best(-self._turns)
-        self._turns[(*self._runs, arm)] += counted
+        self._turns[place(arm)] += counted
         return arm

@@ -6,7 +6,6 @@ from abc import abstractmethod
 import attrs
 import numpy as np
 
-from arena_mechanisms.places import first_arms
 from arena_mechanisms.rivals.rotation import Rotation
 from incentive_arena import (
     CompensationPolicy,
@@ -17,6 +16,7 @@ from incentive_arena import (
     Search,
     Setting,
     parameter,
+    place,
 )
 
 
@@ -31,7 +31,7 @@ class SampleMeans(CompensationPolicy):
     def start(self, setting: Setting) -> None:
         self.noise, self.rng = setting.noise, setting.rng
         self.pulls, self.means, self.errors = np.zeros((3, *setting.features.shape[:-1]))
-        self.first_arm, self.all_tried = first_arms(self.pulls), False
+        self.all_tried = False
 
     @abstractmethod
     def target(self, round: Round) -> PerRun:
@@ -46,11 +46,10 @@ class SampleMeans(CompensationPolicy):
         return Offer.single(arm, round.shortfall(arm))
 
     def observe(self, outcome: Outcome) -> None:
-        at = self.first_arm + outcome.arm
-        pulls, mean = self.pulls.take(at) + 1, self.means.take(at)
-        self.pulls.put(at, pulls)
-        self.means.put(at, mean + (outcome.reward - mean) / pulls)
-        self.errors.put(at, self.noise / np.sqrt(pulls))
+        at = place(outcome.arm)
+        self.pulls[at] = pulls = self.pulls[at] + 1
+        self.means[at] += (outcome.reward - self.means[at]) / pulls
+        self.errors[at] = self.noise / np.sqrt(pulls)
 
 
 @attrs.define

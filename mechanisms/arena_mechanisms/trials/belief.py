@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from arena_mechanisms.places import first_arms
 from arena_mechanisms.trials.fay_herriot import design_matrix, fay_herriot
-from incentive_arena import Outcome, PerRun, Round, Setting
+from incentive_arena import Outcome, PerRun, Round, Setting, place
 
 _NOISE_PULLS = 12  # the stated noise counts as this many pulls; with rare clicks it is too high
 _OWN = 1 / 16  # the share of the spread that features are expected to miss
@@ -29,7 +28,6 @@ class Belief:
         self._design = design_matrix(setting.features)
         self._unseen = np.ones(shape, bool) if "arrivals" in setting.changes else None
         self.pulls, self.means, self._rewards, self._pay = np.zeros((4, *shape))
-        self._first_arm = first_arms(self.means)
         self._scatter, self._repeats, self._age, self._due = np.zeros((4, *shape[:-1]))
         self._bias, self._products, self._squares, self._inflation = np.zeros((4, *shape[:-1]))
         self._parts = np.zeros((*shape[:-1], 2))
@@ -47,27 +45,27 @@ class Belief:
             self._keep_trials(1 - share)  # those of older arms need not carry over to newcomers
 
     def update(self, outcome: Outcome) -> None:
-        at, noise = self._first_arm + outcome.arm, self.noise[..., 0]
+        at, noise = place(outcome.arm), self.noise[..., 0]
         self._record(at, outcome)
-        mean, news = self.means.take(at), self.news.take(at)
+        mean, news = self.means[at], self.news[at]
         surprise = outcome.reward - self._inflation * outcome.payment - mean
         self.trials = self.trials + news[..., None]
         if self._drifts:
-            self._forget_if_moved(surprise / np.sqrt(self.variances.take(at) + noise))
-        self.means.put(at, mean + news * surprise)  # between fits, this arm alone
-        self.variances.put(at, news * noise)
-        self.news.put(at, news / (1 + news))
+            self._forget_if_moved(surprise / np.sqrt(self.variances[at] + noise))
+        self.means[at] = mean + news * surprise  # between fits, this arm alone
+        self.variances[at] = news * noise
+        self.news[at] = news / (1 + news)
         self._age = self._age + 1
         if (due := self._age >= self._due).any():
             self._fit(due)
 
     def _record(self, at: PerRun, outcome: Outcome) -> None:
         """Keep each arm's average reward and pay, and how the two scatter around those."""
-        pulls, reward, pay = self.pulls.take(at) + 1, self._rewards.take(at), self._pay.take(at)
+        pulls, reward, pay = self.pulls[at] + 1, self._rewards[at], self._pay[at]
         more_reward, more_pay = outcome.reward - reward, outcome.payment - pay
-        self.pulls.put(at, pulls)
-        self._rewards.put(at, reward + more_reward / pulls)
-        self._pay.put(at, pay + more_pay / pulls)
+        self.pulls[at] = pulls
+        self._rewards[at] = reward + more_reward / pulls
+        self._pay[at] = pay + more_pay / pulls
 
         # Some users report more when paid more. Taken at their word, they make prices spiral.
         share = 1 - 1 / pulls

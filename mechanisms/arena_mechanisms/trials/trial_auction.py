@@ -3,10 +3,9 @@
 import attrs
 import numpy as np
 
-from arena_mechanisms.places import first_arms
 from arena_mechanisms.trials.belief import Belief
 from arena_mechanisms.trials.trial_value import TrialPolicy, tunable
-from incentive_arena import Floats, Offer, Outcome, Round, Setting, Tuning, parameter
+from incentive_arena import Floats, Offer, Outcome, Round, Setting, Tuning, parameter, place
 
 _OPENING = 0.5  # the first ask: below the usual gap between arms, as a refusal is cheap
 _CREEP, _STRIDE = 0.1, 0.45  # a refused ask rises by a tenth if well tried, and by half if new
@@ -36,13 +35,12 @@ class TrialAuction(TrialPolicy):
         self.belief = Belief(setting, self.prior)
         self.last_liked, self.unanswered = np.zeros((2, *self.belief.means.shape))
         self.asks = np.full(self.belief.means.shape, _OPENING)
-        self.first_arm = first_arms(self.asks)
         self.open: dict[int, Floats] = {}
 
     def offer(self, round: Round) -> Offer:
         belief = self.belief
         belief.show(round)
-        favourite = (self.first_arm + round.best(self.last_liked))[..., None]
+        favourite = place(round.best(self.last_liked))
 
         # The user's error shrinks with the trials, and sets whose opinion of an arm counts.
         unlearnt = (self.lessons / belief.trials) ** self.learning
@@ -51,13 +49,13 @@ class TrialAuction(TrialPolicy):
 
         # Buying an arm with a bid b, in place of the favourite, is worth gain - cost * b.
         bonus, weight = self.trial_value(round, heed * error, belief.noise, belief.trials)
-        lead = self.loyalty[..., None] * (belief.means - belief.means.take(favourite))
+        lead = self.loyalty[..., None] * (belief.means - belief.means[favourite][..., None])
         gain = (bonus + (1 - heed) * lead) * round.available
         cost = (weight + heed * self.trust) * belief.unit
         if waiting := round.t - 1 in self.open:  # the lessons of open offers are on their way
-            gain.put(favourite, 0.0)
+            gain[favourite] = 0.0
             gain /= 1 + self.unanswered
-        gain -= gain.take(favourite)
+        gain -= gain[favourite][..., None].copy()
 
         # All bids leave the same surplus, the least that keeps each within its ask. So as
         # the asks rise, the first arm taken is the one worth most.
@@ -72,18 +70,18 @@ class TrialAuction(TrialPolicy):
         return Offer.menu(bids * belief.unit)
 
     def observe(self, outcome: Outcome) -> None:
-        bids, taken = self.open.pop(outcome.t), (self.first_arm + outcome.arm)[..., None]
+        bids, taken = self.open.pop(outcome.t), place(outcome.arm)
         sway = 1 / (1 + self.belief.pulls)  # how far one pull can change the user's mind
-        paid, steps = bids.take(taken), _CREEP + _STRIDE * np.sqrt(sway)
+        paid, steps = bids[taken], _CREEP + _STRIDE * np.sqrt(sway)
 
         # A sale lowers every ask, and its own arm's most. A higher bid that lost raises its own.
-        self.asks /= 1 + _COMMON_FALL * steps.take(taken) * (paid > 0)
-        self.asks.put(taken, paid / (1 + _PLUNGE * sway.take(taken)))
-        raised = (bids > paid) * (bids + steps * (bids + _RESTART))
+        self.asks /= 1 + (_COMMON_FALL * steps[taken] * (paid > 0))[..., None]
+        self.asks[taken] = paid / (1 + _PLUNGE * sway[taken])
+        raised = (bids > paid[..., None]) * (bids + steps * (bids + _RESTART))
         self.asks = np.maximum(self.asks, np.maximum(raised, _LEAST))
 
         liked = paid <= _TICK
-        self.last_liked.put(taken[liked], outcome.t + 1)
-        self.note_favourite(outcome.arm, liked[..., 0])
+        self.last_liked[place(outcome.arm, liked)] = outcome.t + 1
+        self.note_favourite(outcome.arm, liked)
         self.unanswered *= bids == 0
         self.belief.update(outcome)

@@ -3,10 +3,9 @@
 import attrs
 import numpy as np
 
-from arena_mechanisms.places import first_arms
 from arena_mechanisms.trials.belief import Belief
 from arena_mechanisms.trials.trial_value import TrialPolicy, tunable
-from incentive_arena import Offer, Outcome, PerRun, Ridge, Round, Setting, Tuning
+from incentive_arena import Offer, Outcome, PerRun, Ridge, Round, Setting, Tuning, place
 
 _VAGUE = 0.01  # weights may be ten times the noise; a firmer prior locks onto the first arms
 
@@ -45,7 +44,6 @@ class TrialNoGap(TrialPolicy):
         self.belief = (FreshArms if "features" in setting.changes else Belief)(setting, self.prior)
         self.outbid, self.unanswered = np.zeros((2, *self.belief.pulls.shape))
         self.open: dict[int, PerRun] = {}
-        self.first_arm = first_arms(self.outbid)
 
     def offer(self, round: Round) -> Offer:
         belief, estimates = self.belief, round.user_estimates
@@ -55,25 +53,25 @@ class TrialNoGap(TrialPolicy):
         if round.t - 1 in self.open:  # the lessons of open offers are on their way
             variances = variances / (1 + self.unanswered * variances / belief.noise)
         bonus, weight = self.trial_value(round, variances, belief.noise, belief.trials)
-        favourite = self.first_arm + self.last
+        favourite = place(self.last)
         shortfalls = round.highest(estimates)[..., None] - estimates
         costs = weight * shortfalls
         worth = belief.means + bonus - costs
 
         # Rent or buy: one pull of an overrated favourite may end the need to outbid it.
-        outbid = self.outbid.take(favourite)
-        lesson = self.yielding * outbid / np.sqrt(1 + belief.pulls.take(favourite))
-        worth.put(favourite, worth.take(favourite) + lesson)
+        outbid = self.outbid[favourite]
+        lesson = self.yielding * outbid / np.sqrt(1 + belief.pulls[favourite])
+        worth[favourite] = worth[favourite] + lesson
 
         affordable = shortfalls <= np.asarray(round.budget)[..., None]
         arm = round.best(np.where(affordable, worth, -np.inf))
-        self.open[round.t] = at = self.first_arm + arm
-        self.unanswered.put(at, self.unanswered.take(at) + 1)
-        self.outbid.put(favourite, outbid + costs.take(at))
-        self.outbid.put(at, 0.0)
-        return Offer.single(arm, shortfalls.take(at))
+        self.open[round.t] = at = place(arm)
+        self.unanswered[at] = self.unanswered[at] + 1
+        self.outbid[favourite] = outbid + costs[at]
+        self.outbid[at] = 0.0
+        return Offer.single(arm, shortfalls[at])
 
     def observe(self, outcome: Outcome) -> None:
         at = self.open.pop(outcome.t)
-        self.unanswered.put(at, self.unanswered.take(at) - 1)
+        self.unanswered[at] = self.unanswered[at] - 1
         self.belief.update(outcome)

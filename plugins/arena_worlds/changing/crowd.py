@@ -17,6 +17,7 @@ from incentive_arena import (
     World,
     index_features,
     parameter,
+    place,
     require_memory,
 )
 
@@ -107,7 +108,6 @@ class PublicRecord(UserModel):
     def start(self, setting: Setting) -> None:
         self.pulls = np.zeros(setting.features.shape[:-1])
         self.record = np.zeros((*self.pulls.shape, setting.public["tastes"].shape[-1]))
-        self.runs = np.indices(self.pulls.shape[:-1])
 
     def arrive(self, visit: Visit) -> None:
         self.tastes = visit.traits
@@ -117,6 +117,6 @@ class PublicRecord(UserModel):
         return estimates
 
     def observe(self, outcome: Outcome) -> None:
-        at = (*self.runs, outcome.arm)
+        at = place(outcome.arm)
         self.pulls[at] = pulls = self.pulls[at] + 1
         self.record[at] += (outcome.feedback - self.record[at]) / pulls[..., None]

@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 
-from incentive_arena import Floats, Outcome, Setting, UserModel, Visit, parameter
+from incentive_arena import Floats, Outcome, Setting, UserModel, Visit, parameter, place
 
 
 @attrs.define
@@ -29,7 +29,7 @@ class Customer(UserModel):
         self.weights = prior + raters
         presumed = mean - self.caution * self.spread
         self.beliefs = (prior * presumed + raters * average) / self.weights
-        self.rng, self.runs = setting.rng, np.indices(raters.shape[:-1])
+        self.rng = setting.rng
 
     def arrive(self, visit: Visit) -> None:
         self.appeal = np.matvec(visit.features, visit.traits)
@@ -41,6 +41,6 @@ class Customer(UserModel):
         return estimates
 
     def observe(self, outcome: Outcome) -> None:
-        at = (*self.runs, outcome.arm)
+        at = place(outcome.arm)
         self.weights[at] = weight = self.weights[at] + 1
         self.beliefs[at] += (outcome.reward - self.beliefs[at]) / weight

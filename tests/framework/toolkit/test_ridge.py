@@ -198,15 +198,56 @@ def test_no_misuse_reaches_outside_the_arrays(shape, misuse, error):
 
 
 @every_shape
-@pytest.mark.parametrize(("arm", "reward"), [([0, 1000], 1.0), (0, [1.0, np.nan]), (0, None)])
+@pytest.mark.parametrize(
+    ("arm", "reward"),
+    [([0, 1000], 1.0), ([0, -1], 1.0), (0, [1.0, np.nan]), (0, [1.0, -np.inf]), (0, None)],
+)
 def test_a_refused_update_leaves_no_trace(shape, arm, reward):
     features = features_for(shape, np.random.default_rng(8))
     ridge = Ridge(np.broadcast_to(features, (2, *features.shape)))
     with pytest.raises((IndexError, ValueError), match="Ridge was updated with"):
         ridge.update(arm, reward)
-    ridge.update(-1, 2.0)
-    expected = ridge_solution(features, [-1], [2.0], 0.1)
+    ridge.update(1, 2.0)
+    expected = ridge_solution(features, [1], [2.0], 0.1)
     np.testing.assert_allclose([ridge.means[0], ridge.widths[0]], expected, atol=1e-12)
+
+
+@every_shape
+@pytest.mark.parametrize("wrong", [np.nan, np.inf])
+def test_features_that_are_not_finite_teach_nothing(shape, wrong):
+    features = features_for(shape, np.random.default_rng(8))
+    ridge, spoilt = Ridge(features), np.array(features)
+    spoilt[0, 0] = wrong
+    with pytest.raises(ValueError, match="features that are not finite"):
+        ridge.update(0, 1.0, spoilt[0])
+    ridge.set_features(spoilt)
+    with pytest.raises(ValueError, match="features that are not finite"):
+        ridge.update(0, 1.0)
+    ridge.set_features(features)
+    ridge.update(1, 2.0)
+    np.testing.assert_allclose(
+        ridge.means, ridge_solution(features, [1], [2.0], 0.1)[0], atol=1e-12
+    )
+
+
+@every_shape
+@pytest.mark.parametrize("with_features", [False, True])
+def test_a_run_that_is_left_out_learns_nothing(shape, with_features):
+    rng = np.random.default_rng(3)
+    features = features_for(shape, rng)
+    batch, alone = Ridge(np.broadcast_to(features, (3, *features.shape))), Ridge(features)
+    learns = rng.random((200, 3)) < 0.5
+    arms, rewards = rng.integers(len(features), size=learns.shape), rng.normal(size=learns.shape)
+    for arm, reward, where in zip(arms, rewards, learns, strict=True):
+        pulled = features[arm] if with_features else [None] * 3
+        told = np.where(where, arm, len(features)), np.where(where, reward, np.nan)
+        batch.update(*told, pulled if with_features else None, where=where)
+        alone.update(told[0][0], told[1][0], pulled[0], where=where[0])
+    assert (batch.updates.tolist(), alone.updates) == (learns.sum(0).tolist(), learns[:, 0].sum())
+    np.testing.assert_array_equal(batch.means[0], alone.means)
+    for run, kept in enumerate(learns.T):
+        expected = ridge_solution(features, arms[kept, run], rewards[kept, run], 0.1)
+        np.testing.assert_allclose([batch.means[run], batch.widths[run]], expected, atol=1e-10)
 
 
 def through_read_only_memory(ridge):
@@ -297,6 +338,19 @@ def test_a_buffer_may_be_refilled_between_calls(given):
         buffer *= 2
         ridge.set_features(given(buffer))
         assert ridge.widths == pytest.approx([width, width])
+
+
+@pytest.mark.parametrize("given_is_the_view", [False, True])
+def test_a_write_through_another_view_is_noticed(given_is_the_view):
+    owner = np.eye(2)
+    given, other = (owner[:], owner) if given_is_the_view else (owner, owner[:])
+    ridge = Ridge(given, regularization=1.0)
+    ridge.update(0, 1.0)
+    for scale in (1, 2, 4):
+        for _ in range(3):
+            ridge.set_features(given)
+            assert ridge.means == pytest.approx([scale / 2, 0])
+        other *= 2
 
 
 def test_features_that_come_later_may_not_be_too_large_either():
