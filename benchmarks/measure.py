@@ -27,11 +27,13 @@ def round_cost(mechanism, scenario, seeds, horizon):
 
     # Imported here, since a child's peak memory starts from that of the process that started it.
     from incentive_arena import compare
+    from incentive_arena.workers.processes import stop_templates
 
     def cost(rounds):
         started = cpu_seconds()
         options = {"seeds": seeds, "horizon": rounds, "jobs": 1, "cache": False}
         results = compare(mechanism, scenarios=scenario, plugins=EXAMPLE, **options)
+        stop_templates()  # only then does the system count the time of the workers
         if results.failures:
             sys.exit(results.failures[0].error)
         return 1e6 * (cpu_seconds() - started)

@@ -18,6 +18,7 @@ from incentive_arena import hookspecs
 from incentive_arena.errors import InputError, unknown
 from incentive_arena.files import file_digest
 from incentive_arena.registry.kinds import KINDS, Kind
+from incentive_arena.registry.stamps import Remembered, installation_stamps
 
 DISTRIBUTION = "incentive-arena"
 FILE_MODULE = "arena_plugin_"
@@ -38,26 +39,41 @@ class Provider:
         return f"{self.name} {self.version}" if self.version else self.name
 
 
-def installed_plugins(*, third_party: bool) -> Iterator[tuple[Provider, Callable[[], object]]]:
-    """Each entry point's provider and loader, in an order that ignores how they were installed."""
-    if third_party:
-        points = importlib.metadata.entry_points(group=hookspecs.PROJECT)
-    else:
-        own = importlib.metadata.distribution(DISTRIBUTION)
-        points = own.entry_points.select(group=hookspecs.PROJECT)
-    named = [(point.dist.metadata, point) for point in points if point.dist]
-    for about, point in sorted(named, key=lambda pair: (pair[0]["Name"], pair[1].name)):
-        yield Provider(about["Name"], about["Version"], point.value.split(":")[0]), point.load
+type Installed = list[tuple[Provider, importlib.metadata.EntryPoint]]
+_installed: Remembered[Installed] = Remembered()
+
+
+def installed_plugins(*, third_party: bool) -> Installed:
+    """Each entry point and its provider, in an order that ignores how they were installed."""
+    if not third_party:
+        return _own_plugins()
+    find = functools.partial(importlib.metadata.entry_points, group=hookspecs.PROJECT)
+    return _installed.get(None, installation_stamps(), lambda: _provided(find()))
 
 
 @functools.cache
-def _own_packages() -> set[str]:
-    modules = [__name__, *(provider.module for provider, _ in installed_plugins(third_party=False))]
-    return {str(module).split(".")[0] for module in modules}
+def _own_plugins() -> Installed:
+    own = importlib.metadata.distribution(DISTRIBUTION)
+    return _provided(own.entry_points.select(group=hookspecs.PROJECT))
+
+
+def _provided(points: importlib.metadata.EntryPoints) -> Installed:
+    named = [(point.dist.metadata, point) for point in points if point.dist]
+    return [
+        (Provider(about["Name"], about["Version"], point.value.split(":")[0]), point)
+        for about, point in sorted(named, key=lambda pair: (pair[0]["Name"], pair[1].name))
+    ]
+
+
+@functools.cache
+def own_packages() -> tuple[str, ...]:
+    """The host, and the packages of the built-in plugins."""
+    modules = [__name__, *(provider.module for provider, _ in _own_plugins())]
+    return tuple(dict.fromkeys(str(module).split(".")[0] for module in modules))
 
 
 def is_built_in(module: str) -> bool:
-    return module.split(".")[0] in _own_packages()
+    return module.split(".")[0] in own_packages()
 
 
 def file_provider(path: Path) -> Provider:

@@ -64,8 +64,8 @@ class Registry:
         if isinstance(files, Registry):
             return files
         registry = cls()
-        for provider, load in loading.installed_plugins(third_party=third_party):
-            registry._add(provider, load)
+        for provider, point in loading.installed_plugins(third_party=third_party):
+            registry._add(provider, point.load)
         paths = [files] if isinstance(files, str | os.PathLike) else files
         # Suite files go last, as they may build on what the others register.
         for path in sorted(map(Path, paths), key=lambda path: path.suffix.lower() == ".toml"):

@@ -1,9 +1,11 @@
 """Finds all the code that a result depends on, and digests it."""
 
 import contextlib
+import functools
 import hashlib
 import importlib.metadata
 import importlib.util
+import os
 import platform
 import site
 import sys
@@ -16,10 +18,11 @@ lazy from packaging.requirements import Requirement
 
 from incentive_arena.registry.imports import imported_names
 from incentive_arena.registry.loading import FILE_MODULE
+from incentive_arena.registry.stamps import Remembered, Stamps, installation_stamps, stamps_under
 
 HOST = "incentive_arena"
 _INSTALLED = tuple(
-    Path(folder).resolve()
+    f"{Path(folder).resolve()}{os.sep}"
     for folder in {
         *site.getsitepackages(),
         site.getusersitepackages(),
@@ -53,7 +56,7 @@ class Code:
 
 
 def is_installed(path: Path) -> bool:
-    return any(map(path.is_relative_to, _INSTALLED))
+    return str(path).startswith(_INSTALLED)
 
 
 def locate(name: str) -> Path | None:
@@ -64,7 +67,10 @@ def locate(name: str) -> Path | None:
     else:
         spec = importlib.util.find_spec(name)
         place = spec and next(iter(spec.submodule_search_locations or ()), spec.origin)
-    return Path(place).resolve() if place and Path(place).exists() else None
+    try:
+        return Path(os.path.realpath(place, strict=True)) if place else None
+    except OSError:
+        return None
 
 
 def importable(module: str) -> bool:
@@ -76,16 +82,20 @@ def importable(module: str) -> bool:
 
 
 def files_under(root: Path) -> list[Path]:
-    if not root.is_dir():
-        return [root]
-    kept = (path for path in root.iterdir() if path.name[0] != "." and path.name != "__pycache__")
-    ordered = sorted(kept, key=lambda path: path.name)  # paths ignore case on Windows
-    return [file for path in ordered if path.exists() for file in files_under(path)]
+    return list(map(Path, stamps_under(root)))
 
 
-def source_digest(root: Path) -> str:
+def source_digest(root: Path, stamps: Stamps | None = None) -> str:
+    """`stamps` are those under `root`, if the caller has just taken them."""
+    stamps = stamps_under(root) if stamps is None else stamps
+    return _digests.get(root, stamps, lambda: _digest(root, map(Path, stamps)))
+
+
+def _digest(root: Path, files: Iterable[Path]) -> str:
     digest = hashlib.sha256()
-    for file in files_under(root):
+    for file in files:
+        if file.suffix == ".py":
+            _drop_stale_bytecode(file)
         digest.update(file.relative_to(root).as_posix().encode() + b"\0")
         content = file.read_bytes()
         if b"\0" not in content:  # git takes it for text, and may check it out with either ending
@@ -94,14 +104,22 @@ def source_digest(root: Path) -> str:
     return digest.hexdigest()
 
 
+def _imported_under(root: Path, files: Iterable[Path]) -> set[str]:
+    code = (file for file in files if file.suffix == ".py" or file == root)
+    return set().union(*map(imported_names, code)) - {*sys.stdlib_module_names, "__main__"}
+
+
 class SourceIndex:
     """Follows imports from a few modules outward. It remembers, so each command makes its own."""
 
     def __init__(self) -> None:
         self._sources: dict[str, tuple[SourceTree, set[str]]] = {}
-        self._builds: dict[str, tuple[str, str, list[str]] | None] = {}
         self._codes: dict[tuple[frozenset[str], frozenset[str]], Code | None] = {}
-        self._owners: dict[str, list[str]] | None = None
+        self._locate = functools.cache(locate)
+
+    @functools.cached_property
+    def _libraries(self) -> _Libraries:
+        return _libraries.get(None, installation_stamps(), _Libraries)
 
     def code(self, modules: Iterable[str], distributions: Iterable[str]) -> Code | None:
         """The code behind `modules` and the host, or None if one of them has no source to read."""
@@ -117,61 +135,68 @@ class SourceIndex:
         libraries, seen, waiting = set(distributions), set(own), sorted(own)
         while waiting:
             name = waiting.pop()
-            if (root := locate(name)) is None:
+            if (root := self._locate(name)) is None:
                 continue
             if name not in own and is_installed(root):
-                libraries.update(self._distributions_of(name))
+                libraries.update(self._libraries.providing(name))
                 continue
             source, imports = self._read(name, root)
             sources.append(source)
             waiting += imports - seen
             seen |= imports
-        versions = {name: build[0] for name in sorted(libraries) if (build := self._build(name))}
+        builds = {name: self._libraries.build(name) for name in sorted(libraries)}
+        versions = {name: build[0] for name, build in builds.items() if build}
         return Code(
             tuple(sorted(sources, key=lambda source: source.name)),
             {"python": platform.python_version(), **versions},
-            self._builds_required_by(libraries),
+            self._libraries.builds_required_by(libraries),
         )
 
     def _read(self, name: str, root: Path) -> tuple[SourceTree, set[str]]:
         if name not in self._sources:
-            imports: set[str] = set()
-            for file in files_under(root):
-                if file.suffix == ".py" or file == root:
-                    _drop_stale_bytecode(file)
-                    imports.update(imported_names(file))
-            imports -= {*sys.stdlib_module_names, "__main__"}
-            self._sources[name] = SourceTree(name, root.as_posix(), source_digest(root)), imports
+            stamps = stamps_under(root)
+            imports = _imports.get(root, stamps, lambda: _imported_under(root, map(Path, stamps)))
+            source = SourceTree(name, root.as_posix(), source_digest(root, stamps))
+            self._sources[name] = source, imports
         return self._sources[name]
 
-    def _distributions_of(self, module: str) -> list[str]:
-        if self._build(module):
-            return [module]
-        if self._owners is None:  # slow, and needed only where the two names differ
-            self._owners = dict(importlib.metadata.packages_distributions())
-        return self._owners.get(module, [])
 
-    def _builds_required_by(self, libraries: set[str]) -> dict[str, str]:
+class _Libraries:
+    """What the metadata of the installed distributions say, read when first asked for."""
+
+    def __init__(self) -> None:
+        self.build = functools.cache(_build)
+        self._owners = functools.cache(importlib.metadata.packages_distributions)
+
+    def providing(self, module: str) -> list[str]:
+        # Finding the owners is slow, and needed only where the two names differ.
+        return [module] if self.build(module) else self._owners().get(module, [])
+
+    def builds_required_by(self, libraries: set[str]) -> dict[str, str]:
         builds, waiting = {}, list(libraries)
         while waiting:
-            if (name := waiting.pop()) not in builds and (build := self._build(name)):
+            if (name := waiting.pop()) not in builds and (build := self.build(name)):
                 builds[name] = build[1]
                 waiting += build[2]
         return dict(sorted(builds.items()))
 
-    def _build(self, name: str) -> tuple[str, str, list[str]] | None:
-        """An installed distribution's version, a digest of its files, and what it requires."""
 
-        if name not in self._builds:
-            self._builds[name] = None
-            with contextlib.suppress(importlib.metadata.PackageNotFoundError):
-                found = importlib.metadata.distribution(name)
-                about = found.metadata
-                record = f"{about['Version']}\n{found.read_text('RECORD')}".encode()
-                needs = [r for r in about.get_all("Requires-Dist", []) if "extra ==" not in r]
-                names = [Requirement(need).name for need in needs]
-                self._builds[name] = about["Version"], hashlib.sha256(record).hexdigest(), names
-        return self._builds[name]
+_digests: Remembered[str] = Remembered()
+_imports: Remembered[set[str]] = Remembered()
+_libraries: Remembered[_Libraries] = Remembered()
+
+
+def _build(name: str) -> tuple[str, str, list[str]] | None:
+    """An installed distribution's version, a digest of its files, and what it requires."""
+    try:
+        found = importlib.metadata.distribution(name)
+        about = found.metadata
+    except importlib.metadata.PackageNotFoundError:
+        return None
+    record = f"{about['Version']}\n{found.read_text('RECORD')}".encode()
+    needs = [need for need in about.get_all("Requires-Dist", []) if "extra ==" not in need]
+    names = [Requirement(need).name for need in needs]
+    return about["Version"], hashlib.sha256(record).hexdigest(), names
 
 
 def _drop_stale_bytecode(file: Path) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import loky
+lazy import loky
 lazy from distributed import Client, get_worker
 
 from incentive_arena.errors import ArenaWarning, InputError, explain

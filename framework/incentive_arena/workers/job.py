@@ -16,7 +16,7 @@ import cloudpickle
 from incentive_arena.engine.ledger import RunRecord
 from incentive_arena.plan import Match
 from incentive_arena.protocol.worlds import Scenario
-from incentive_arena.registry.loading import FILE_MODULE
+from incentive_arena.registry.loading import DISTRIBUTION, FILE_MODULE, installed_plugins
 from incentive_arena.store.random_streams import changed_streams
 from incentive_arena.store.sources import SourceTree, files_under
 
@@ -42,8 +42,8 @@ class Payload:
 
     pickled: bytes
     sources: tuple[SourceTree, ...]
-    plugins: frozenset[str]
-    """The modules whose hooks registered the mechanism, the scenario and their parts."""
+    hooks: dict[str, bool]
+    """The entry points of the installed plugins involved, and whether each is needed to play."""
     third_party: bool
     versions: dict[str, str]
     streams: dict[str, str]
@@ -62,15 +62,17 @@ class Payload:
         readers = prints if type(scenario).prepare is Scenario.prepare else prints[:1]
         data = {digest: path for each in readers for path, digest in each.files.values()}
         constants = {kind: found for each in prints for kind, found in each.constants.items()}
+        versions = {name: version for code in codes for name, version in code.versions.items()}
+        used = {source.name for source in sources} | versions.keys()
         buffer = io.BytesIO()
         with _sending_by_value(prints[0].by_value | prints[1].by_value):
             _Pickler(buffer, data).dump((match.mechanism.named.instance, scenario, constants))
         return cls(
             pickled=buffer.getvalue(),
             sources=sources,
-            plugins=prints[0].plugins | prints[1].plugins,
+            hooks=_hooks(used, prints[0].plugins | prints[1].plugins) if match.third_party else {},
             third_party=bool(match.third_party),
-            versions={name: version for code in codes for name, version in code.versions.items()},
+            versions=versions,
             streams=changed_streams(),
             data={digest: path.as_posix() for digest, path in data.items()},
             shipped=_shipment(sources, data) if remote else None,
@@ -91,6 +93,15 @@ class Job:
     timeout: float | None
     timed_runs: int
     """How many times `timeout` the whole job may take."""
+
+
+def _hooks(used: set[str], registering: frozenset[str]) -> dict[str, bool]:
+    return {
+        point.value: provider.module in registering
+        for provider, point in installed_plugins(third_party=True)
+        if provider.name != DISTRIBUTION
+        and used & {provider.name, str(provider.module).split(".")[0]}
+    }
 
 
 @contextlib.contextmanager

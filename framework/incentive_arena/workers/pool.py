@@ -4,31 +4,28 @@ The same functions serve on this machine and inside each Dask worker.
 """
 
 import contextlib
-import multiprocessing
 import os
 import shutil
+import signal
+import sys
 import tempfile
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, CancelledError
+from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 import attrs
-import loky
-from loky.backend import get_context
+import psutil
 
 from incentive_arena.engine.loop import whereabouts
 from incentive_arena.engine.players import ROUND
-from incentive_arena.workers import worker
+from incentive_arena.workers import processes
 from incentive_arena.workers.job import Job, Report
 from incentive_arena.workers.status import LOADING, STARTING, Status
+from incentive_arena.workers.worker import IDLE_SECONDS, Surroundings
 
-# BLAS threads would fight the other workers for cores, and round differently by their number.
-_ONE_THREAD = dict.fromkeys(
-    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
-)
-_IDLE_SECONDS = 120
 _LOADING_SECONDS = 60
 _POLL_SECONDS = 0.05
 
@@ -47,26 +44,24 @@ class Activity:
     printed: bytes
 
 
-class _Worker:
-    """A pool of one process. In a larger pool, one crash would fail every job under way."""
+class _Stopped(Exception):
+    """Why a job is given up."""
 
-    def __init__(self, *, replays: bool) -> None:
+
+class _Worker:
+    """One process, which starts with its first job."""
+
+    def __init__(self, conditions: object, *, replays: bool) -> None:
         self.replays = replays
-        self._status = Status()
         self.clock: _Clock | None = None
         """Set while it has a job."""
-        self._scratch = Path(tempfile.gettempdir(), f"arena-{os.urandom(8).hex()}")
-        # loky starts a fresh interpreter as spawn does, but does not run the caller's script again.
-        self._pool = loky.ProcessPoolExecutor(
-            max_workers=1,
-            context=get_context("loky"),
-            timeout=_IDLE_SECONDS,
-            initializer=worker.start,
-            initargs=(self._status.memory.name, self._scratch, os.getpid()),
-            env=_ONE_THREAD,
-        )
         self.alive = True
-        self._stopping = threading.Lock()
+        self.used = time.monotonic()
+        self._conditions = conditions
+        self._status = Status()
+        self._scratch = Path(tempfile.gettempdir(), f"arena-{os.urandom(8).hex()}")
+        self._connection: Connection | None = None
+        self._process: psutil.Process | None = None
 
     def take(self, job: Job) -> _Clock:
         self._status.reset()
@@ -74,22 +69,45 @@ class _Worker:
         return self.clock
 
     def run(self, clock: _Clock, abandoned: Callable[[], bool]) -> Report:
-        job, fault = clock.job, "stopped"
         try:
-            future = self._pool.submit(worker.work, job)
-            while not abandoned():
-                with contextlib.suppress(TimeoutError):
-                    report: Report = future.result(_POLL_SECONDS)
-                    return attrs.evolve(report, printed=self._status.printed)
-                if clock.has_run_out(self._status.position):
-                    fault = f"timed out: a run may take {job.timeout:g} s"
-                    break
-        except BrokenExecutor:
+            connection = self._connection or self._start(clock, abandoned)
+            connection.send(clock.job)
+            report: Report = self._receive(connection, clock, abandoned)
+            return attrs.evolve(report, printed=self._status.printed)
+        except EOFError, ConnectionError, psutil.NoSuchProcess:
             fault = "its process died (a crash, an exit, or too little memory)"
-        except CancelledError, RuntimeError:
-            pass
-        where = whereabouts(self._status.position, job.seeds)
+        except _Stopped as reason:
+            fault = str(reason)
+        where = whereabouts(self._status.position, clock.job.seeds)
         return Report(error=f"{where}: {fault}", printed=self._status.printed)
+
+    def _start(self, clock: _Clock, abandoned: Callable[[], bool], *, again: bool = True) -> Any:
+        connection = processes.start(self._scratch, self._conditions, replays=self.replays)
+        if clock.job.payload.third_party:
+            processes.prepare_replays(self._conditions)
+        try:
+            self._process = psutil.Process(self._receive(connection, clock, abandoned))
+        except EOFError, ConnectionError:
+            if not again:
+                raise
+            return self._start(clock, abandoned, again=False)  # its template had just ended
+        self._connection, folder = connection, None
+        with contextlib.suppress(FileNotFoundError):
+            folder = str(Path.cwd())
+        inherited = processes.environment(), folder, sys.path, sys.argv
+        connection.send(Surroundings(self._status.memory.name, self._scratch, *inherited))
+        return connection
+
+    def _receive(self, connection: Connection, clock: _Clock, abandoned: Callable[[], bool]) -> Any:
+        while not connection.poll(_POLL_SECONDS):
+            if abandoned() or not self.alive:
+                raise _Stopped("stopped")
+            if clock.has_run_out(self._status.position):
+                raise _Stopped(f"timed out: a run may take {clock.job.timeout:g} s")
+            # A process that the policy forked would hold the connection open.
+            if self._process and self._process.status() == psutil.STATUS_ZOMBIE:
+                raise EOFError
+        return connection.recv()
 
     def activity(self, clock: _Clock) -> Activity:
         position, job = self._status.position, clock.job
@@ -103,12 +121,17 @@ class _Worker:
         )
 
     def stop(self) -> None:
-        with self._stopping:
-            if self.alive:
-                self.alive = False
-                self._pool.shutdown(kill_workers=True)
-                self._status.memory.unlink()
-                shutil.rmtree(self._scratch, ignore_errors=True)
+        """Any thread may call it, and more than once."""
+        self.alive = False
+        with contextlib.suppress(psutil.NoSuchProcess, ProcessLookupError, PermissionError):
+            if self._process and self._process.is_running():
+                if sys.platform == "win32":
+                    for each in [*self._process.children(recursive=True), self._process]:
+                        each.kill()
+                else:
+                    os.killpg(self._process.pid, signal.SIGKILL)
+        self._status.unlink()
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 class _Clock:
@@ -131,42 +154,68 @@ class _Clock:
         return now - self.moved > limit or now - self._started > limit * self.job.timed_runs
 
 
+@attrs.define
+class _Pool:
+    conditions: object = attrs.Factory(processes.conditions)
+    workers: list[_Worker] = attrs.Factory(list)
+
+    def idle_worker(self, *, replays: bool) -> _Worker:
+        for each in self.workers:
+            if each.clock is None and time.monotonic() - each.used > IDLE_SECONDS - 10:
+                each.stop()  # or it might end by itself just as a job is sent
+        self.workers = [each for each in self.workers if each.alive]
+        idle = (each for each in self.workers if each.clock is None and each.replays == replays)
+        if not (process := next(idle, None)):
+            self.workers.append(process := _Worker(self.conditions, replays=replays))
+        return process
+
+
 _lock = threading.Lock()
-_pools: dict[str, list[_Worker]] = {}
+_pools: dict[str, _Pool] = {}
 _closed: set[str] = set()
 
 
 def run_job(job: Job, abandoned: Callable[[], bool] = lambda: False) -> Report:
     """Play `job` in an idle worker process of its pool, or in a new one."""
-    # Dask marks its workers as daemons, which Python forbids to start processes.
-    multiprocessing.current_process().daemon = False
     with _lock:
         if job.pool in _closed:
             return Report(error="stopped")
-        members = _pools.setdefault(job.pool, [])
-        members[:] = [process for process in members if process.alive]
-        idle = (each for each in members if each.clock is None and each.replays == job.replay)
-        if not (process := next(idle, None)):
-            members.append(process := _Worker(replays=job.replay))
+        if job.pool not in _pools:
+            _pools[job.pool] = _Pool()
+        process = _pools[job.pool].idle_worker(replays=job.replay)
         clock = process.take(job)
+    sound = False
     try:
         report = process.run(clock, abandoned)
-        if report.error:
-            process.stop()  # failed code may have left the process in any state
+        sound = not report.error
         return report
     finally:
-        process.clock = None
+        if not (sound and process.alive):
+            process.stop()  # failed code may have left the process in any state
+        process.used, process.clock = time.monotonic(), None
 
 
 def activities(pool: str) -> list[Activity]:
     with _lock:
-        return [each.activity(clock) for each in _pools.get(pool, []) if (clock := each.clock)]
+        workers = _pools[pool].workers if pool in _pools else []
+        return [each.activity(clock) for each in workers if (clock := each.clock)]
 
 
 def close(pool: str) -> None:
     """End a pool's processes, busy or not."""
     with _lock:
         _closed.add(pool)
-        processes = _pools.pop(pool, [])
-    for process in processes:
+        workers = _pools.pop(pool).workers if pool in _pools else []
+    for process in workers:
         process.stop()
+
+
+def _disown_pools() -> None:
+    """A forked copy of the caller has none of the threads that drive them, or hold the lock."""
+    global _lock
+    _lock = threading.Lock()
+    _pools.clear()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_disown_pools)

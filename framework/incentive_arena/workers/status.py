@@ -1,5 +1,6 @@
 """What a worker process shows of itself in shared memory, which outlasts a hang or a crash."""
 
+import contextlib
 import io
 import struct
 from multiprocessing.shared_memory import SharedMemory
@@ -20,8 +21,14 @@ class Status(io.RawIOBase):
     """The round and run being played. As a stream, it keeps the start of what a job prints."""
 
     def __init__(self, name: str | None = None) -> None:
-        self.memory = SharedMemory(name, create=name is None, size=_TEXT_START + PRINTED_BYTES)
+        # Tracking would start another process, only to free what a worker frees at once.
+        self.memory = SharedMemory(name, name is None, _TEXT_START + PRINTED_BYTES, track=False)
         self._buffer: Any = self.memory.buf
+
+    def unlink(self) -> None:
+        """Give up its name, so that the memory is freed with the last process that has it."""
+        with contextlib.suppress(FileNotFoundError):
+            self.memory.unlink()
 
     def reset(self) -> None:
         _POSITION.pack_into(self._buffer, 0, STARTING, -1)

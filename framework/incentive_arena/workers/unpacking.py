@@ -4,10 +4,10 @@ import functools
 import importlib
 import importlib.metadata
 import io
+import os
 import pickle
 import platform
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +17,11 @@ from incentive_arena.protocol.component import constants_of
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.imports import import_file
-from incentive_arena.registry.loading import (
-    DISTRIBUTION,
-    FILE_MODULE,
-    Provider,
-    contributions,
-    installed_plugins,
-)
+from incentive_arena.registry.loading import FILE_MODULE, contributions
+from incentive_arena.registry.stamps import Stamp, stamps_of, stamps_under
 from incentive_arena.store.random_streams import changed_streams
-from incentive_arena.store.sources import SourceTree, files_under, locate, source_digest
+from incentive_arena.store.sources import SourceTree, locate, source_digest
 from incentive_arena.workers.job import Payload
-
-_Stamp = tuple[int, int] | None
 
 
 class Edited(RunError):
@@ -41,10 +34,10 @@ class Unpacker:
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
-        self._unread: dict[SourceTree, dict[Path, tuple[str | None, _Stamp]]] = {}
+        self._unread: dict[SourceTree, dict[str, tuple[str | None, Stamp]]] = {}
         """The files of each checked source that may yet be read, with their modules and stamps."""
         self._classes: set[type] = set()
-        self._hooked: set[Provider] = set()
+        self._hooked: set[str] = set()
         self._versions: dict[str, str | None] = {"python": platform.python_version()}
 
     def unpack(self, payload: Payload) -> tuple[CompensationPolicy, Scenario]:
@@ -110,32 +103,26 @@ class Unpacker:
             what, root = source.name, locate(source.name)
         if root is None:
             raise RunError(f"{what} is missing on the worker; install it there")
-        stamps = {file: (_module(source, root, file), _stamp(file)) for file in files_under(root)}
-        if source_digest(root) != source.digest:
+        stamps = stamps_under(root)
+        if source_digest(root, stamps) != source.digest:
             if payload.shipped is None:
                 raise Edited(root)
             raise RunError(f"{what} is different on the worker; install the same code there")
-        self._unread[source] = stamps
+        self._unread[source] = {
+            file: (_module(source.name, file.removeprefix(str(root))), stamp)
+            for file, stamp in stamps.items()
+        }
         return root
-
-    @functools.cached_property
-    def _installed(self) -> list[tuple[Provider, Callable[[], object]]]:
-        found = installed_plugins(third_party=True)
-        return [(provider, load) for provider, load in found if provider.name != DISTRIBUTION]
 
     def _call_installed_hooks(self, payload: Payload) -> None:
         """A hook may set up state that its plugin's classes need, as it did in the caller."""
-        if not payload.third_party:
-            return  # built-ins need none, and finding entry points takes time
-        used = {source.name for source in payload.sources} | payload.versions.keys()
-        for provider, load in self._installed:
-            involved = used & {provider.name, str(provider.module).split(".")[0]}
-            if involved and provider not in self._hooked:
-                self._hooked.add(provider)
+        for target, needed in payload.hooks.items():
+            if target not in self._hooked:
+                self._hooked.add(target)
                 try:
-                    contributions(load)
+                    contributions(importlib.metadata.EntryPoint("", target, "").load)
                 except Exception, SystemExit:
-                    if provider.module in payload.plugins:  # the caller may have skipped any other
+                    if needed:  # the caller may have skipped any other
                         raise
 
     def _require_unedited_code(self, payload: Payload) -> None:
@@ -144,28 +131,17 @@ class Unpacker:
             unread = self._unread[source]
             for file, (module, stamp) in list(unread.items()):
                 imported = module in sys.modules
-                if (imported or module is None) and _stamp(file) != stamp:
-                    raise Edited(file)
+                if (imported or module is None) and stamps_of([file]).get(file) != stamp:
+                    raise Edited(Path(file))
                 if imported:
                     del unread[file]
 
 
-def _module(source: SourceTree, root: Path, file: Path) -> str | None:
-    """The name under which a source's file is imported, or None if it is data."""
-    if file == root:
-        return source.name
-    if file.suffix != ".py":
+def _module(package: str, rest: str) -> str | None:
+    """The name under which a file is imported, from the rest of its path; None if it is data."""
+    if rest and not rest.endswith(".py"):
         return None
-    parts = file.relative_to(root).with_suffix("").parts
-    return ".".join([source.name, *parts]).removesuffix(".__init__")
-
-
-def _stamp(file: Path) -> _Stamp:
-    try:
-        about = file.stat()
-    except OSError:
-        return None
-    return about.st_mtime_ns, about.st_size
+    return (package + rest.removesuffix(".py").replace(os.sep, ".")).removesuffix(".__init__")
 
 
 class _Unpickler(pickle.Unpickler):

@@ -1,13 +1,19 @@
 """The inside of a worker process: plays jobs, and turns whatever goes wrong into a report."""
 
-import atexit
+import contextlib
 import gc
 import io
 import multiprocessing
 import os
 import signal
 import sys
+import tempfile
+from collections.abc import Callable
+from multiprocessing.connection import Connection
 from pathlib import Path
+
+import attrs
+import numpy as np
 
 from incentive_arena import kernels
 from incentive_arena.engine.ledger import tally
@@ -18,55 +24,91 @@ from incentive_arena.registry.loading import daemon_threads
 from incentive_arena.store.sources import HOST
 from incentive_arena.toolkit.streams import global_generators
 from incentive_arena.workers.job import Job, Report
-from incentive_arena.workers.orphans import end_with
 from incentive_arena.workers.status import LOADING, Status
 from incentive_arena.workers.unpacking import Edited, Unpacker
+lazy from incentive_arena.workers.orphans import end_with
 
-_position: Position
-_unpacker: Unpacker
+IDLE_SECONDS = 120
+"""How long a worker waits for a job. On a cluster, nothing else tells it that a command is gone."""
 
 
-def start(status_name: str, scratch: Path, parent: int) -> None:
-    """Set up a new process. No clock runs yet, so slow work that is done once belongs here."""
-    global _position, _unpacker
-    end_with(parent, scratch)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the parent decides
-    status = Status(status_name)
-    _position = view = status.live_position()
-    atexit.register(view.release)
-    _unpacker = Unpacker(scratch)
+@attrs.frozen
+class Surroundings:
+    """What a new process would inherit from the caller, and where the worker keeps its things."""
+
+    status: str
+    scratch: Path
+    environment: dict[str, str]
+    folder: str | None
+    path: list[str]
+    arguments: list[str]
+
+    def enter(self) -> None:
+        for name in os.environ.keys() - self.environment.keys():
+            del os.environ[name]
+        os.environ.update(self.environment)
+        tempfile.tempdir = None
+        if self.folder:
+            os.chdir(self.folder)
+        sys.path[:], sys.argv[:] = self.path, self.arguments
+        sys.path_importer_cache.clear()
+        # Workers of one template would else draw alike, and a policy that uses it seem repeatable.
+        np.random.seed()  # noqa: NPY002
+
+
+def serve_alone(connection: Connection, scratch: Path, caller: int) -> None:
+    """`serve`, in a process that has no template."""
+    end_with(caller, scratch)
+    gc.disable()
+    with contextlib.suppress(Exception):  # it happens again in `work`, which reports it
+        kernels.load()
+    gc.freeze()
+    serve(connection)
+
+
+def serve(connection: Connection, after_job: Callable[[], None] = lambda: None) -> None:
+    """Send this process's id, receive its surroundings, and answer each job with a report."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the caller decides
     os.dup2(2, 1)  # not even compiled code may write among the results
-    sys.stdout = io.TextIOWrapper(status, "utf-8", "replace", write_through=True)
     # A policy's own pool gets the platform's kind of process, as it would in any script.
     multiprocessing.set_start_method(None, force=True)
-    # The compiler's many objects last for good. Collecting among them would double the start-up.
-    gc.disable()
-    kernels.load()
-    gc.freeze()
     gc.enable()
+    with contextlib.suppress(EOFError, OSError):  # the caller has no more use for this worker
+        connection.send(os.getpid())
+        surroundings: Surroundings = connection.recv()
+        status, unpacker = Status(surroundings.status), Unpacker(surroundings.scratch)
+        status.unlink()
+        surroundings.enter()
+        sys.stdout = io.TextIOWrapper(status, "utf-8", "replace", write_through=True)
+        with status.live_position() as position:
+            while connection.poll(IDLE_SECONDS):
+                report = work(connection.recv(), unpacker, position)
+                after_job()
+                connection.send(report)
 
 
 @daemon_threads()
-def work(job: Job) -> Report:
+def work(job: Job, unpacker: Unpacker, position: Position) -> Report:
     payload = job.payload
-    _position[ROUND] = LOADING
     try:
-        policy, scenario = _unpacker.unpack(payload)
+        kernels.load()
+        position[ROUND] = LOADING
+        policy, scenario = unpacker.unpack(payload)
     except BaseException as error:
         return Report(
             error=f"could not be loaded: {explain(error)}", edited=isinstance(error, Edited)
         )
     generators = global_generators()
     try:
-        stretches = play(policy, scenario, job.seeds, job.budget, _position, job.price)
+        stretches = play(policy, scenario, job.seeds, job.budget, position, job.price)
         records = tally(stretches, len(job.seeds), scenario.horizon)
-        _unpacker.require_unedited(payload)
+        unpacker.require_unedited(payload)
     except BaseException as error:
-        where = whereabouts(_position, job.seeds)
+        where = whereabouts(position, job.seeds)
         plugins = {"__main__", *(source.name for source in payload.sources)} - {HOST}
         return Report(error=f"{where}: {explain(error)}{culprit(error, plugins)}")
     return Report(
         records,
-        other_version=_unpacker.other_version(payload),
+        other_version=unpacker.other_version(payload),
         drew_globally=global_generators() != generators,
     )

@@ -146,7 +146,7 @@ def test_losing_a_worker_midway_changes_no_result(cluster, tmp_path):
 
     def victim_is_playing():
         players = {int(line.split()[0]) for line in log.read_text().splitlines()}
-        return players & {child.pid for child in cluster.victim.children()}
+        return players & {child.pid for child in cluster.victim.children(recursive=True)}
 
     wait_until(victim_is_playing)
     cluster.victim.kill()
