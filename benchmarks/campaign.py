@@ -30,16 +30,17 @@ def outcomes(world):
 
 
 def play(campaign, pulls, rounds):
-    """CPU seconds in `offer` and in `report`."""
-    offering = reporting = 0.0
+    """CPU seconds in `offer` and in `report`, and wall seconds in `offer`."""
+    offering = reporting = waiting = 0.0
     for pull in islice(pulls, rounds):
-        started = time.process_time()
+        started, asked = time.process_time(), time.perf_counter()
         ticket = campaign.offer()
         offered = time.process_time()
+        waiting += time.perf_counter() - asked
         campaign.report(ticket.id, *pull)
         offering += offered - started
         reporting += time.process_time() - offered
-    return offering, reporting
+    return offering, reporting, waiting
 
 
 def lengthen(campaign, pulls, rounds):
@@ -62,16 +63,15 @@ def row(mechanism, world, rounds, folder):
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         path = Path(scratch) / "campaign.db"
         with Campaign.create(path, mechanism, arms=arms, horizon=rounds, budget=1e9) as campaign:
-            pulls, started = outcomes(world), time.perf_counter()
+            pulls = outcomes(world)
             calls = play(campaign, pulls, TIMED_ROUNDS)
-            wall = time.perf_counter() - started
             lengthen(campaign, pulls, rounds)
             spent = campaign.spent
         started = time.process_time()
         with Campaign.open(path) as campaign:
             assert (campaign.offer().id, campaign.spent) == (rounds, spent)
             reopening = time.process_time() - started
-        each = [f"{1e3 * seconds / TIMED_ROUNDS:.2f}" for seconds in (*calls, wall)]
+        each = [f"{1e3 * seconds / TIMED_ROUNDS:.2f}" for seconds in calls]
         return [mechanism, *each, f"{reopening:.1f}", f"{path.stat().st_size / 1e9:.2f}"]
 
 
@@ -86,5 +86,5 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         rows = [row(name, world, rounds, options.folder) for name in options.mechanisms]
     print(f"{rounds:,} rounds; times are CPU unless marked")
-    headers = ["mechanism", "offer, ms", "report, ms", "round, wall ms", "reopen, s", "file, GB"]
+    headers = ["mechanism", "offer, ms", "report, ms", "offer, wall ms", "reopen, s", "file, GB"]
     print(tabulate(rows, headers, "github", disable_numparse=True))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from incentive_arena.campaign.inputs import arm_id, arm_ids
+from incentive_arena.campaign.inputs import arm_id, chosen
 from incentive_arena.errors import InputError
 from incentive_arena.toolkit.arrays import Floats, Mask
 
@@ -40,7 +40,7 @@ class Arms:
         if available is None:
             mask[list(self.withdrawn)] = False
         else:
-            places = [self.place(arm) for arm in arm_ids("available", available)]
+            places = [self.place(arm) for arm in chosen("available", available)]
             if gone := self.withdrawn.intersection(places):
                 raise InputError(f"the arm {self.ids[min(gone)]!r} is withdrawn")
             mask[places] = True

@@ -1,7 +1,6 @@
 """A live campaign. Each call checks its arguments and appends to the log; the policy follows."""
 
 import contextlib
-import threading
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -38,11 +37,13 @@ class Campaign:
     campaign, and processes may share its file.
     """
 
+    __slots__ = ("__weakref__", "_lock", "_log", "_mechanisms", "_names", "_replay", "_terms")
+
     def __init__(self, log: Log, mechanisms: Mechanisms) -> None:
-        self._log, self._mechanisms, self._lock = log, mechanisms, threading.RLock()
+        self._log, self._mechanisms, self._lock = log, mechanisms, log.lock
         self._terms = Terms(**decoded(log.first().details))
+        self._names: list[str] | None = decoded(log.first_arm().details).get("names")
         self._replay: Replay | None = None
-        kernels.load()  # now, so that no customer waits for it
 
     @classmethod
     def create(
@@ -50,7 +51,7 @@ class Campaign:
         path: StrPath,
         mechanism: str | CompensationPolicy,
         *,
-        arms: Mapping[str, ArrayLike] | Iterable[str],
+        arms: Mapping[str, inputs.Features] | Iterable[str],
         noise: float = 0.1,
         horizon: int = 10_000,
         budget: float | None = None,
@@ -61,7 +62,7 @@ class Campaign:
         plugins: Plugins = (),
     ) -> Self:
         """Start a campaign in a new file. `arms` maps ids to features, or lists the ids alone."""
-        given, pool = inputs.first_arms(arms), Arms()
+        (given, names), pool = inputs.first_arms(arms), Arms()
         for arm, features in given:
             if pool.ids:
                 pool.require_addable(arm, features)
@@ -81,11 +82,13 @@ class Campaign:
             terms, terms.arms, inputs.kinds_of_change(changes, bool(pool.features))
         )
         chosen.require_startable(terms, start, pool.features)
+        kernels.load()  # now, so that no customer waits for it
         with Log.creating(Path(path)) as log:
             log.append("create", Balance.of(terms.budget), details=encoded(**attrs.asdict(terms)))
             log.append("start", details=encoded(**attrs.asdict(start)))
-            for arm, features in given:
-                log.append("add", arm=arm, details=encoded(features=features))
+            for place, (arm, features) in enumerate(given):
+                details = encoded(features=features, names=None if place else names)
+                log.append("add", arm=arm, details=details)
             return cls(log, mechanisms)
 
     @classmethod
@@ -97,9 +100,9 @@ class Campaign:
         plugins: Plugins = (),
     ) -> Self:
         """Go on with a campaign. A `mechanism` takes over, and learns from the whole log."""
-        log = Log(Path(path))
+        log = Log.open(Path(path))
         try:
-            log.require_readable()
+            kernels.load()
             campaign = cls(log, Mechanisms(plugins))
             if mechanism is not None:
                 campaign._hand_to(campaign._mechanisms.choose(mechanism))
@@ -119,6 +122,15 @@ class Campaign:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def budget(self) -> float | None:
+        """The most that is ever paid, or None without a limit."""
+        return self._terms.budget
+
+    @budget.setter
+    def budget(self, _: object) -> None:
+        raise AttributeError("a campaign's budget is fixed by Campaign.create, and cannot be set")
 
     @property
     def spent(self) -> float:
@@ -151,7 +163,7 @@ class Campaign:
 
     def offer(
         self,
-        available: Iterable[str] | None = None,
+        available: Iterable[str] | Mapping[str, bool] | None = None,
         *,
         person: int | None = None,
         signal: ArrayLike | None = None,
@@ -180,23 +192,23 @@ class Campaign:
             return Ticket.of(offer, replay.arms, amounts)
 
     def report(
-        self, ticket: int, arm: str, reward: float, *, feedback: ArrayLike | None = None
+        self, id: int, arm: str, reward: float, *, feedback: ArrayLike | None = None
     ) -> float:
         """Record the arm taken and its reward, and return the payment. A repeat counts once."""
         arm, reward = inputs.arm_id(arm), inputs.real("the reward", reward)
         details = encoded(feedback=inputs.optional_reals("the feedback", feedback))
         with self._changing() as replay:
-            return record_report(self._log, replay.arms, ticket, arm, reward, details)
+            return record_report(self._log, replay.arms, id, arm, reward, details)
 
-    def cancel(self, ticket: int) -> None:
+    def cancel(self, id: int) -> None:
         """Close an offer that nobody will answer, and free its money. A repeat does nothing."""
         with self._changing():
-            record_cancel(self._log, ticket)
+            record_cancel(self._log, id)
 
-    def add_arm(self, arm: str, features: ArrayLike | None = None) -> None:
+    def add_arm(self, id: str, features: inputs.Features | None = None) -> None:
         """Put a new arm on offer, or a withdrawn one again."""
-        arm = inputs.arm_id(arm)
-        row = inputs.arm_features(arm, features)
+        arm = inputs.arm_id(id)
+        row = inputs.arm_features(arm, features, self._names)
         with self._changing() as replay:
             arms, pool = replay.arms, replay.start.pool
             arms.require_addable(arm, row)
@@ -212,11 +224,11 @@ class Campaign:
                 self._adapted(replay, pool, set() if row is None else {"arrivals"})
             self._log.append("add", arm=arm, details=encoded(features=row))
 
-    def withdraw_arm(self, arm: str) -> None:
+    def withdraw_arm(self, id: str) -> None:
         """Offer an arm no more. Open tickets keep their promises. A repeat does nothing."""
         with self._changing() as replay:
-            if replay.arms.place(arm) not in replay.arms.withdrawn:
-                self._log.append("withdraw", arm=inputs.arm_id(arm))
+            if replay.arms.place(id) not in replay.arms.withdrawn:
+                self._log.append("withdraw", arm=inputs.arm_id(id))
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[Replay]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from incentive_arena.errors import InputError, unknown
 from incentive_arena.protocol.changes import CHANGES
@@ -15,17 +16,59 @@ LARGEST_ID = 2**63 - 1
 _LARGEST = 1e100  # squares and sums of these stay finite
 _CHANGES = [kind for kind in CHANGES if kind != "features"]
 
+type Features = ArrayLike | Mapping[str, float]
+
 
 def reals(what: str, values: Any) -> Floats:
+    """Numbers by position. Labels are refused, unless they are the positions."""
+    if _is_labelled(values):
+        values = _in_order(what, values, None)
+    elif isinstance(values, list | tuple) and any(map(_is_labelled, values)):
+        values = [reals(what, row).tolist() for row in values]
     try:
-        # NumPy would read text as numbers.
-        array = np.asarray(np.nan if np.asarray(values).dtype.kind in "SUc" else values, np.float64)
+        array = np.asarray(values, np.float64) if _is_numeric(values) else np.array(np.nan)
     except TypeError, ValueError, OverflowError:
         array = np.array(np.nan)
     if not (np.abs(array) <= _LARGEST).all():
         got = reprlib.repr(values)
         raise InputError(f"{what} must be numeric, finite and within ±{_LARGEST:g}, got {got}")
     return array
+
+
+def _is_numeric(values: Any) -> bool:
+    """NumPy would also read text, dates and masked cells as numbers."""
+    array = np.asarray(values)
+    if array.dtype == object:
+        return not any(isinstance(value, str | bytes) for value in array.flat)
+    return array.dtype.kind in "biuf" and not np.any(getattr(values, "recordmask", False))
+
+
+def _is_labelled(values: Any) -> bool:
+    """A dict, a pandas Series or a table."""
+    return hasattr(values, "keys")
+
+
+def _labels(values: Any) -> list[str]:
+    return list(map(str, values.keys()))
+
+
+def _positions(count: int) -> list[str]:
+    return list(map(str, range(count)))
+
+
+def _in_order(what: str, values: Any, names: list[str] | None) -> list[Any]:
+    labels = _labels(values)
+    order = names or _positions(len(labels))
+    if hasattr(values, "columns") or sorted(labels) != sorted(order):
+        got = reprlib.repr(labels)
+        if names:
+            raise InputError(f"{what} must have the labels {reprlib.repr(names)}, got {got}")
+        raise InputError(
+            f"the campaign has no names to match with the labels {got} of {what}; "
+            "give a list or an array in the right order, as from .to_numpy()"
+        )
+    by_label = {str(label): value for label, value in values.items()}
+    return [by_label[name] for name in order]
 
 
 def optional_reals(what: str, values: Any) -> Floats | None:
@@ -49,34 +92,60 @@ def arm_id(arm: object) -> str:
         raise InputError(f"an arm's id must be valid Unicode, got {arm!r}") from None
 
 
-def arm_ids(what: str, arms: object) -> Iterable[Any]:
-    if isinstance(arms, str) or not isinstance(arms, Iterable):
-        raise InputError(f"{what} must be a collection of arm ids, got {reprlib.repr(arms)}")
-    return arms
+def _collection(what: str, values: Any, of: str = "arm ids") -> list[Any]:
+    # Iterating over a table gives its columns.
+    if isinstance(values, str) or hasattr(values, "columns") or not isinstance(values, Iterable):
+        raise InputError(f"{what} must be a collection of {of}, got {reprlib.repr(values)}")
+    return list(values)
 
 
-def arm_features(arm: str, features: Any) -> Floats | None:
-    row = optional_reals(f"the features of {arm!r}", features)
+def chosen(what: str, values: Any, of: str = "arm ids") -> list[Any]:
+    """The names in a collection, or those that a dict or a Series maps to True."""
+    names = _collection(what, values, of)
+    is_series = _is_labelled(values) and not all(isinstance(name, str) for name in names)
+    if not (isinstance(values, Mapping) or is_series):
+        return names
+    flags = dict(values.items())
+    if len(flags) < len(names):
+        raise InputError(f"{what} has the same label twice")
+    for name, flag in flags.items():
+        if not isinstance(flag, bool | np.bool):
+            raise InputError(
+                f"{what} must list {of}, or map each to True or False; "
+                f"got {reprlib.repr(flag)} for {name!r}"
+            )
+    return [name for name, flag in flags.items() if flag]
+
+
+def arm_features(arm: str, features: Any, names: list[str] | None) -> Floats | None:
+    what = f"the features of {arm!r}"
+    row = optional_reals(
+        what, _in_order(what, features, names) if _is_labelled(features) else features
+    )
     if row is not None and (row.ndim != 1 or not 1 <= row.size <= MAX_DIM):
-        raise InputError(
-            f"the features of {arm!r} must be 1 to {MAX_DIM:,} numbers, got shape {row.shape}"
-        )
+        raise InputError(f"{what} must be 1 to {MAX_DIM:,} numbers, got shape {row.shape}")
     return row
 
 
-def first_arms(arms: Any) -> list[tuple[str, Floats | None]]:
-    if hasattr(arms, "columns"):  # iterating over it gives its columns
-        raise InputError("arms must map ids to features; for a table, give dict(zip(ids, rows))")
-    ids = list(arm_ids("arms", arms))
+def first_arms(arms: Any) -> tuple[list[tuple[str, Floats | None]], list[str] | None]:
+    """Each arm with its features, and the features' names if the first arm has labels."""
+    if hasattr(arms, "columns"):
+        raise InputError("arms must map ids to features; for a table, give dict(table.iterrows())")
+    ids = list(map(arm_id, _collection("arms", arms)))
     if not 2 <= len(ids) <= MAX_ARMS:
         raise InputError(f"a campaign needs 2 to {MAX_ARMS:,} arms, got {len(ids):,}")
-    rows = arms.values() if isinstance(arms, Mapping) else [None] * len(ids)
-    return [(arm_id(arm), arm_features(arm, row)) for arm, row in zip(ids, rows, strict=True)]
+    rows = list(arms.values()) if isinstance(arms, Mapping) else [None] * len(ids)
+    names = list(dict.fromkeys(_labels(rows[0]))) if _is_labelled(rows[0]) else None
+    if names and set(names) == set(_positions(len(names))):
+        names = None
+    return [(arm, arm_features(arm, row, names)) for arm, row in zip(ids, rows, strict=True)], names
 
 
 def public_array(name: str, values: Any, arms: list[str]) -> Floats:
     """A dict or a pandas Series goes by arm id, since its order need not be that of `arms`."""
-    if hasattr(values, "keys"):
+    if _is_labelled(values):
+        if len(set(values.keys())) < len(values.keys()):
+            raise InputError(f"{name} has the same label twice")
         for arm in arms:
             if arm not in values:
                 raise InputError(f"{name} has no value for the arm {arm!r}")
@@ -85,7 +154,7 @@ def public_array(name: str, values: Any, arms: list[str]) -> Floats:
 
 
 def kinds_of_change(changes: Iterable[str], with_features: bool) -> set[str]:
-    kinds = {changes} if isinstance(changes, str) else set(changes)
+    kinds = {changes} if isinstance(changes, str) else set(chosen("changes", changes, "kinds"))
     for kind in kinds - set(_CHANGES):
         raise unknown("change for a campaign", kind, _CHANGES)
     # As in the engine: an arm without features has nothing to hide until it arrives.

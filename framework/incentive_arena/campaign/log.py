@@ -11,36 +11,19 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from incentive_arena.campaign import schema
 from incentive_arena.campaign.balance import Balance
-from incentive_arena.errors import InputError, RunError
+from incentive_arena.campaign.database import Database, run_once
+from incentive_arena.errors import InputError
 from incentive_arena.files import require_writable
 from incentive_arena.toolkit.arrays import Floats
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"IAca")
-_PATIENCE = 300  # seconds; another process may be replaying a long log
 _PAGE = 4096
-_COMPANIONS = ("-wal", "-shm", "-journal")
-_SCHEMA = [
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-    """CREATE TABLE events (
-        seq INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL,
-        ticket INTEGER, arm TEXT, amount REAL, reward REAL, details TEXT,
-        available BLOB, budget REAL, checksum REAL,
-        spent REAL NOT NULL, held REAL NOT NULL, unspent REAL NOT NULL, open INTEGER NOT NULL
-    )""",
-    # A ticket has one offer, and at most one answer.
-    "CREATE UNIQUE INDEX tickets ON events (ticket, kind = 'offer')",
-    "CREATE INDEX starts ON events (seq) WHERE kind = 'start'",
-    "CREATE TABLE menus (ticket INTEGER PRIMARY KEY, amounts BLOB NOT NULL)",
-    *(
-        f"""CREATE TRIGGER no_{change}_in_{table} BEFORE {change} ON {table}
-            BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END"""
-        for table in ("events", "menus")
-        for change in ("update", "delete")
-    ),
-]
+_LAST_SEQ = "SELECT max(seq) FROM events"
+_HEADER = """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+    FROM pragma_application_id, pragma_user_version"""
+_BLANK = (0, 0, 0)
+_BLANK_SIZES = (0, 4096)  # bytes: nothing, or the one page of a database without tables
 
 
 class Event(NamedTuple):
@@ -73,71 +56,60 @@ def decoded(details: str | None) -> Any:
 
 
 class Log:
+    """Get one from `creating` or `open`. Threads that share it must hold its `lock`."""
+
     def __init__(self, path: Path) -> None:
-        self.path, self._process = path, os.getpid()
-        self._database: sqlite3.Connection | None = None
-        try:
-            self._database = sqlite3.connect(
-                f"{path.absolute().as_uri()}?mode=rw",
-                uri=True,
-                timeout=_PATIENCE,
-                isolation_level=None,
-                check_same_thread=False,
-            )
-            self._database.execute("PRAGMA synchronous = FULL")
-        except sqlite3.Error as error:
-            self.close()
-            reason = error if path.exists() else "there is no such file"
-            raise InputError(f"cannot open the campaign {path}: {reason}") from None
+        with _naming(path):
+            self._database = Database(path)
+        self.lock, self._run, self.close = (
+            self._database.lock,
+            self._database.run,
+            self._database.close,
+        )
 
     @classmethod
     @contextlib.contextmanager
     def creating(cls, path: Path) -> Iterator[Self]:
-        """A new log, whose first transaction is the block. If that fails, no file is left."""
+        """A new log, whose first transaction is the block. Until that ends, the file is blank."""
         require_writable(path)
-        # SQLite would take another campaign's leftovers for its own.
-        companions = [Path(f"{path}{suffix}") for suffix in _COMPANIONS]
-        try:
-            if taken := next(filter(os.path.lexists, [path, *companions]), None):
-                raise InputError(f"{taken} exists already; use Campaign.open, or another name")
-            path.touch(exist_ok=False)
-        except OSError as error:
-            raise InputError(f"cannot create {path}: {error.strerror}") from None
+        taken = InputError(f"{path} exists already; use Campaign.open, or another name")
+        with _naming(path, "create"):
+            _require_no_stray_wal(path)
+            with contextlib.suppress(FileExistsError):
+                path.touch(exist_ok=False)
+            if not _is_blank(path):
+                raise taken
         with contextlib.ExitStack() as undo:
-            undo.callback(path.unlink)
             log = cls(path)
             undo.callback(log.close)
-            log._run("PRAGMA journal_mode = WAL")
             with log.transaction():
-                for statement in _SCHEMA:
-                    log._run(statement)
+                if log._run(_HEADER) != [_BLANK]:  # another process was quicker
+                    raise taken
+                schema.upgrade(log._database)
                 yield log
             undo.pop_all()
 
-    def require_readable(self) -> None:
-        if self._run("PRAGMA application_id") != [(_APPLICATION_ID,)]:
-            raise InputError(f"{self.path} is not a campaign")
-        if (version := self._run("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
-            raise InputError(
-                f"{self.path} has format version {version}, and this release reads up to "
-                f"{FORMAT_VERSION}; upgrade incentive-arena"
-            )
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        with _naming(path):
+            _require_campaign(path)
+        with contextlib.ExitStack() as undo:
+            log = cls(path)
+            undo.callback(log.close)
+            if missing := log._database.missing(_LAST_SEQ):
+                raise InputError(
+                    f"{path} lacks its newest {missing:,} events, which were still in its -wal "
+                    f"file when it was copied or moved; put that beside it as {path.name}-wal"
+                )
+            if log._database.writable:
+                with log.transaction():
+                    schema.upgrade(log._database)
+            undo.pop_all()
+        return log
 
-    def close(self) -> None:
-        if self._database:
-            self._database.close()
-        self._database = None
-
-    @contextlib.contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All of the block's rows or none, while every other process waits to write."""
-        try:
-            self._run("BEGIN IMMEDIATE")
-            yield
-            self._run("COMMIT")
-        finally:
-            if self._database and self._database.in_transaction:
-                self._run("ROLLBACK")
+    def transaction(self) -> contextlib.AbstractContextManager[None]:
+        """All of the block's rows or none, while every other process waits."""
+        return self._database.transaction(_LAST_SEQ)
 
     def append(self, kind: str, balance: Balance | None = None, **fields: Any) -> Event:
         """Add an event, with the balance after it if that has changed."""
@@ -154,6 +126,9 @@ class Log:
 
     def first(self) -> Event:
         return self._events("ORDER BY seq LIMIT 1")[0]
+
+    def first_arm(self) -> Event:
+        return self._events("WHERE kind = 'add' ORDER BY seq LIMIT 1")[0]
 
     def last_start(self) -> Event:
         return self._events("WHERE kind = 'start' ORDER BY seq DESC LIMIT 1")[0]
@@ -185,12 +160,44 @@ class Log:
     def _events(self, clauses: str, *values: Any) -> list[Event]:
         return list(map(Event._make, self._run(f"{_EVENTS} {clauses}", *values)))
 
-    def _run(self, statement: str, *values: Any) -> list[Any]:
-        if self._database is None:
-            raise InputError(f"the campaign {self.path} is closed")
-        if os.getpid() != self._process:
-            raise InputError("a campaign cannot cross a fork; open it in each process, after it")
-        try:
-            return self._database.execute(statement, values).fetchall()
-        except sqlite3.Error as error:
-            raise RunError(f"the campaign {self.path} cannot be used: {error}") from error
+
+@contextlib.contextmanager
+def _naming(path: Path, verb: str = "open") -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        raise InputError(f"cannot {verb} the campaign {path}: {error}") from None
+
+
+def _is_blank(path: Path) -> bool:
+    """Whether it holds nothing, as after a `create` that was killed."""
+    with contextlib.suppress(sqlite3.DatabaseError):
+        if path.is_file() and path.stat().st_size in _BLANK_SIZES:
+            return run_once(path, _HEADER) == [_BLANK]
+    return False
+
+
+def _require_no_stray_wal(path: Path) -> None:
+    """SQLite deletes the `-wal` of an empty file, and that may hold another campaign's rows."""
+    wal = f"{path.resolve()}-wal"
+    if os.path.lexists(wal) and not (path.exists() and path.stat().st_size):
+        raise InputError(f"{wal} exists already, without its campaign; restore that, or move it")
+
+
+def _require_campaign(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"cannot open the campaign {path}: there is no such file")
+    _require_no_stray_wal(path)
+    application, version, _ = header = run_once(path, _HEADER)[0]
+    if header == _BLANK:
+        raise InputError(
+            f"{path} is empty: it was copied without its -wal file, or Campaign.create did not "
+            "finish and can be called again"
+        )
+    if application != schema.APPLICATION_ID:
+        raise InputError(f"{path} is not a campaign")
+    if version > schema.FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this release reads up to "
+            f"{schema.FORMAT_VERSION}; upgrade incentive-arena"
+        )

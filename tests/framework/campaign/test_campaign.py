@@ -110,7 +110,7 @@ def test_tastes_and_feedback_of_the_wrong_shape_are_refused(create):
 def test_play_goes_on_past_the_horizon(mechanism, create):
     campaign = create(mechanism, horizon=2)
     paid = [campaign.report(campaign.offer().id, arm, 0.3) for arm in [*ARMS] * 4]
-    assert campaign.spent == sum(paid) < math.inf
+    assert math.inf > campaign.spent == pytest.approx(sum(paid), rel=1e-12)
 
 
 @pytest.mark.parametrize("mechanism", [*DELAY, "gambler"])

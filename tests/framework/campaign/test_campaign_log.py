@@ -1,7 +1,10 @@
 """A campaign's file outlives its process, its mechanism's code and this release."""
 
 import contextlib
+import json
 import multiprocessing
+import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -64,7 +67,8 @@ def test_two_processes_share_a_file_and_survive_being_killed(path):
         logged = sql(path, "SELECT kind, ticket, amount FROM events WHERE ticket IS NOT NULL")
         assert 80 <= len(set(acknowledged)) == len(acknowledged) >= len(logged) - 2
         assert set(acknowledged) <= set(logged)
-        assert campaign.spent == sum(amount for kind, _, amount in logged if kind == "report") > 0
+        paid = sum(amount for kind, _, amount in logged if kind == "report")
+        assert 0 < campaign.spent == pytest.approx(paid, rel=1e-12)
         assert campaign.offer().id == sum(kind == "offer" for kind, _, _ in logged)
 
 
@@ -178,12 +182,63 @@ def test_open_refuses_other_files_and_leaves_them_alone(path):
     refused("format version 2")
 
 
-def test_the_log_is_append_only(path):
-    with Campaign.create(path, "bonus-menu", arms=ARMS) as campaign:
-        campaign.offer()
-    for change in ["DELETE FROM events", "UPDATE events SET spent = 0", "DELETE FROM menus"]:
+def require_append_only(path):
+    columns = "time, kind, ticket, spent, held, unspent, open"
+    for change in [
+        "DELETE FROM events",
+        "DELETE FROM menus",
+        "UPDATE events SET spent = 0",
+        "REPLACE INTO events SELECT * FROM events WHERE seq = 1",
+        f"REPLACE INTO events ({columns}) SELECT {columns} FROM events WHERE kind = 'offer'",
+        f"REPLACE INTO events ({columns}) SELECT {columns} FROM events WHERE kind = 'report'",
+        "INSERT OR REPLACE INTO menus SELECT ticket, x'00' FROM menus",
+    ]:
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             sql(path, change)
+
+
+def test_the_log_is_append_only(path):
+    with Campaign.create(path, "bonus-menu", arms=ARMS) as campaign:
+        campaign.report(campaign.offer().id, "tea", 1.0)
+    require_append_only(path)
+
+
+@pytest.fixture
+def released(tmp_path):
+    """Logs that 0.2.0 wrote. `expected.json` has what it said of each, and its next offer."""
+    return shutil.copytree(ROOT / "tests" / "released" / "campaigns", tmp_path / "released")
+
+
+@pytest.mark.parametrize("name", ["handed-over.db", "unmerged.db", "flagships.db"])
+def test_a_released_log_opens_whole_and_goes_on(name, released, tmp_path):
+    path, said = released / name, json.loads((released / "expected.json").read_text())[name]
+    everything = "SELECT * FROM events LEFT JOIN menus USING (ticket) ORDER BY seq"
+    before = sql(shutil.copytree(released, tmp_path / "untouched") / name, everything)
+    with Campaign.open(path) as campaign:
+        assert sql(shutil.copy(path, tmp_path / "alone.db"), everything) == before
+        for fact in ("spent", "held", "left", "arms"):
+            assert getattr(campaign, fact) == said[fact]
+        tickets = campaign.open_tickets()
+        assert {str(ticket.id): ticket.payments for ticket in tickets} == said["open"]
+        ticket = campaign.offer()
+        assert [ticket.id, pytest.approx(ticket.payments)] == said["next"]
+        arm, promised = max(tickets[-1].payments.items())
+        assert campaign.report(tickets[-1].id, arm, 0.5) == promised
+    with Campaign.open(path) as campaign:
+        assert campaign.spent == said["spent"] + promised
+
+
+def test_a_released_log_becomes_append_only(released):
+    Campaign.open(released / "handed-over.db").close()
+    require_append_only(released / "handed-over.db")
+
+
+def test_a_read_only_log_can_be_read(released):
+    (path := released / "handed-over.db").chmod(0o444)
+    if os.access(path, os.W_OK):
+        pytest.skip("root may write to any file")
+    with Campaign.open(path) as campaign:
+        assert campaign.arms == ["tea", "jam", "figs"]
 
 
 def test_a_log_of_the_first_format_opens(path):
