@@ -1,5 +1,7 @@
 """The paper's myopic user, and others who each break one of its assumptions."""
 
+from collections.abc import Callable
+
 import attrs
 import numpy as np
 
@@ -18,8 +20,15 @@ from incentive_arena import (
 )
 
 
+@attrs.define(kw_only=True)
+class _WithPrior(UserModel):
+    """A class of its own, so that `prior` takes no place among the positional parameters."""
+
+    prior: float = parameter(0.0, "What every arm is thought to be worth before the first pull.")
+
+
 @attrs.define
-class Myopic(UserModel):
+class Myopic(_WithPrior):
     """The paper's user: learns by ridge regression and takes the best estimate plus payment."""
 
     batched = True
@@ -35,11 +44,16 @@ class Myopic(UserModel):
         self.ridge.set_features(visit.features)
 
     def estimates(self) -> Floats:
-        return self.ridge.means
+        return self.ridge.means + self.prior if self.prior else self.ridge.means
 
     def observe(self, outcome: Outcome) -> PerRun | None:
-        self.ridge.update(outcome.arm, outcome.reward, outcome.features)
+        self.learn(outcome, outcome.reward)
         return None
+
+    def learn(self, outcome: Outcome, reward: PerRun) -> None:
+        """The ridge holds how far rewards lie from the prior."""
+        surprise = reward - self.prior if self.prior else reward
+        self.ridge.update(outcome.arm, surprise, outcome.features)
 
 
 @attrs.define
@@ -86,7 +100,7 @@ class Biased(Myopic):
         self.tastes: Floats = self.rng.normal(scale=self.taste, size=self.arms)
 
     def estimates(self) -> Floats:
-        return self.ridge.means + self.tastes
+        return super().estimates() + self.tastes
 
 
 @attrs.define
@@ -96,7 +110,7 @@ class MoneyScaled(Myopic):
     value: float = parameter(0.25, "Reward that one unit of money is worth.", above=0)
 
     def estimates(self) -> Floats:
-        return self.ridge.means / self.value
+        return super().estimates() / self.value
 
 
 @attrs.define
@@ -107,8 +121,69 @@ class Inflating(Myopic):
 
     def observe(self, outcome: Outcome) -> PerRun:
         reported = outcome.reward + self.inflation * outcome.payment
-        self.ridge.update(outcome.arm, reported, outcome.features)
+        self.learn(outcome, reported)
         return reported
+
+
+@attrs.define
+class HabitForming(Myopic):
+    """Grows attached to an arm with each pull of it, which sways the choice but not the reward."""
+
+    habit: float = parameter(0.1, "What a full habit adds to an arm, in reward.", at_least=0)
+    memory: float = parameter(20.0, "Pulls over which a habit forms and fades.", at_least=1)
+
+    def start(self, setting: Setting) -> None:
+        super().start(setting)
+        self.habits = np.zeros(setting.features.shape[:-1])
+        self.runs = np.indices(self.habits.shape[:-1])
+
+    def estimates(self) -> Floats:
+        return super().estimates() + self.habits
+
+    def observe(self, outcome: Outcome) -> None:
+        super().observe(outcome)
+        self.habits *= 1 - 1 / self.memory
+        self.habits[*self.runs, outcome.arm] += self.habit / self.memory
+
+
+@attrs.define
+class Whimsical(Myopic):
+    """Now and then takes any arm on offer at random, whatever is paid."""
+
+    whims: float = parameter(0.05, "Share of rounds decided by a whim.", at_least=0, at_most=1)
+
+    def choose(self, round: Round, offer: Offer) -> PerRun:
+        lots = self.rng.random(1 + self.arms)
+        considered = round.choice(round.user_estimates, offer)
+        return np.where(lots[..., 0] < self.whims, round.best(lots[..., 1:]), considered)
+
+
+def _as_felt(offer: Offer, feel: Callable[[PerRun], PerRun]) -> Offer:
+    payments = None if offer.payments is None else feel(offer.payments)
+    return Offer(offer.arm, feel(offer.amount), payments)
+
+
+@attrs.define
+class SmallSumBlind(Myopic):
+    """Overlooks any payment below a threshold, though it is paid all the same."""
+
+    threshold: float = parameter(0.1, "The least payment that is noticed.", at_least=0)
+
+    def choose(self, round: Round, offer: Offer) -> PerRun:
+        noticed = _as_felt(offer, lambda paid: paid * (paid >= self.threshold))
+        return round.choice(round.user_estimates, noticed)
+
+
+@attrs.define
+class DealLoving(Myopic):
+    """Enjoys being paid: a payment counts for `thrill` more than it is worth."""
+
+    thrill: float = parameter(0.1, "What being paid adds to an arm, in money.", at_least=0)
+
+    def choose(self, round: Round, offer: Offer) -> PerRun:
+        # The thrill fades below a tenth of its size, or a rounding error would count as a deal.
+        enjoyed = _as_felt(offer, lambda paid: paid + np.minimum(10 * paid, self.thrill))
+        return round.choice(round.user_estimates, enjoyed)
 
 
 @attrs.define

@@ -25,6 +25,8 @@ def of_scenario(
         yield Breach(f"the user is {parameters['user']}, not myopic", _UPPER + _LOWER)
     elif parameters["user.regularization"] != regularization:
         yield Breach(f"the user's ridge penalty is not the system's {regularization:g}", _UPPER)
+    elif parameters["user.prior"]:
+        yield Breach("the user's prior is not zero", _UPPER)
     if scenario.offered not in (0, arms):
         yield Breach("the arms on offer change, while the program is for the whole pool", _LOWER)
     if scenario.delay:

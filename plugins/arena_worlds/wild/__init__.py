@@ -4,15 +4,19 @@ from arena_worlds.wild.recipes import SCENARIOS_PER_DRAW
 from arena_worlds.wild.scenario import Wild
 from incentive_arena import Suite
 
-SCENARIOS = {"wild": Wild()}
 
-SUITES = {
-    "wild": Suite(
-        tuple(f"wild:draw={{draw}},number={number}" for number in range(SCENARIOS_PER_DRAW)),
-        version=1,
+def _suite(version: int, settings: str = "", earlier: tuple[Suite, ...] = ()) -> Suite:
+    return Suite(
+        tuple(f"wild:draw={{draw}},number={n}{settings}" for n in range(SCENARIOS_PER_DRAW)),
+        version=version,
         seeds=16,
         draw=0,
         floor=0.01,
         description="The suite to cite: forty generated scenarios that nobody has tuned on.",
+        earlier=earlier,
     )
-}
+
+
+SCENARIOS = {"wild": Wild()}
+
+SUITES = {"wild": _suite(2, earlier=(_suite(1, ",version=1"),))}

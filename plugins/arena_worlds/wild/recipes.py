@@ -1,17 +1,12 @@
-"""From a draw number to the settings of its scenarios.
+"""The settings of one scenario, and the Latin hypercube from which a draw takes forty."""
 
-A draw is a Latin hypercube: every draw covers each range evenly and has each kind in the same
-shares, and only the combinations differ.
-"""
-
-import functools
 from typing import Any
 
 import attrs
 import numpy as np
 
 SCENARIOS_PER_DRAW = 40
-_STREAM = int.from_bytes(b"wild")
+_ALL = np.ones(SCENARIOS_PER_DRAW, dtype=bool)
 
 
 @attrs.frozen
@@ -36,6 +31,26 @@ class Recipe:
     user: str
     strength: float
     regularization: float
+    # Version 1 leaves the rest at their defaults.
+    link: str = "linear"
+    prior: str = "zero"
+    prior_error: float = 0.0
+    """The user's prior less the level, in spreads, unless the prior is zero."""
+    game: str = "steady"
+    departure: float = 0.0
+    """How far the game departs from a steady one, from 0 to 1."""
+    people: int = 0
+    shocks: str = "none"
+    shock_size: float = 0.0
+    errors: str = "none"
+    error_count: int = 0
+    error_size: float = 0.0
+    stated_noise: float = 1.0
+    """The noise that both sides are told, over the real one."""
+
+    @property
+    def user_prior(self) -> float:
+        return 0.0 if self.prior == "zero" else self.level + self.prior_error * self.spread
 
 
 def log_scale(low: float, high: float, share: Any) -> Any:
@@ -48,60 +63,39 @@ def rounded(value: float) -> float:
     return float(f"{value:.3g}")
 
 
-@functools.lru_cache(maxsize=64)
-def recipes(draw: int) -> tuple[Recipe, ...]:
-    rng = np.random.default_rng([_STREAM, draw])
-    count = SCENARIOS_PER_DRAW
+@attrs.frozen
+class Hypercube:
+    """Makes columns of settings, each with one value for every scenario of a draw.
 
-    def shares(head_start: Any = 0.0) -> Any:
-        """One number from each fortieth of (0, 1), shuffled."""
-        ranks = (rng.random(count) + head_start).argsort().argsort()
-        return (ranks + rng.random(count)) / count
+    Every draw covers each range evenly and has each kind in the same shares, and only the
+    combinations differ. `among` keeps a column to some scenarios, and leaves 0 or "" for the rest.
+    """
 
-    def between(low: float, high: float) -> Any:
-        return log_scale(low, high, shares())
+    rng: np.random.Generator
 
-    def kinds(counts: dict[str, int]) -> Any:
-        return np.repeat(list(counts), list(counts.values()))[rng.random(count).argsort()]
+    def shares(self, among: Any = _ALL, head_start: Any = 0.0) -> Any:
+        """One number from each of as many equal parts of (0, 1), shuffled."""
+        count, column = among.sum(), np.zeros(SCENARIOS_PER_DRAW)
+        ranks = (self.rng.random(count) + head_start).argsort().argsort()
+        column[among] = (ranks + self.rng.random(count)) / count
+        return column
 
-    arms, user_dim = between(4, 200).round(), between(2, 24).round()
-    rewards = kinds({"gaussian": 30, "clicks": 10})
-    clicks = rewards == "clicks"
-    click_rate = np.zeros(count)
-    click_rate[clicks] = log_scale(0.01, 0.5, (np.arange(10) + rng.random(10)) / 10)
-    spread = np.where(clicks, click_rate * between(0.2, 0.6), between(0.02, 20))
-    sign = kinds({"0": 14, "1": 21, "-1": 5}).astype(int)
-    whole_pool = kinds({"all": 27, "some": 13}) == "all"
-    shelf = np.clip((arms * between(0.1, 0.7)).round(), 2, arms - 1)
+    def between(self, low: float, high: float, among: Any = _ALL) -> Any:
+        return log_scale(low, high, self.shares(among)) * among
 
-    columns = {
-        "arms": arms,
-        "user_dim": user_dim,
-        "system_dim": np.minimum(np.ceil(user_dim * between(1.5, 15)), 120),
-        "user_features": kinds({"complete": 26, "partial": 8, "indices": 6}),
-        "system_features": kinds(
-            {"mixed": 10, "padded": 7, "categories": 5, "indices": 8, "blurred": 6, "same": 4}
-        ),
-        "structure": kinds({"gaussian": 12, "clusters": 8, "tags": 7, "positive": 7, "uneven": 6}),
-        "system_length": between(0.5, 3),
-        "imperfection": between(0.15, 0.6),
-        "shape": kinds({"bell": 16, "long-tail": 9, "standout": 7, "close-race": 8}),
-        "rewards": rewards,
-        "level": np.where(clicks, click_rate, sign * spread * between(0.5, 10)),
-        "spread": spread,
-        "noise": np.where(clicks, 0.0, spread * between(0.05, 4)),
-        # Clicks say little each, so platforms that count them run longer.
-        "horizon": log_scale(250, 12_000, shares(head_start=0.5 * clicks)).round(-1),
-        "offered": np.where(whole_pool, 0, shelf),
-        "user": kinds(
-            {"myopic": 14, "logit": 5, "forgetful": 5, "biased": 5}
-            | {"money-scaled": 7, "inflating": 4}
-        ),
-        "strength": shares(),
-        "regularization": between(0.01, 3),
-    }
+    def kinds(self, counts: dict[str, int], among: Any = _ALL, rest: str = "") -> Any:
+        """So many of each kind, and `rest` for those of `among` that are left over."""
+        names = [name for name, count in counts.items() for _ in range(count)]
+        names += [rest] * (among.sum() - len(names))
+        column = np.full(SCENARIOS_PER_DRAW, "", dtype=object)
+        column[among] = np.array(names, dtype=object)[self.rng.random(len(names)).argsort()]
+        return column
+
+
+def rows(columns: dict[str, Any]) -> tuple[Recipe, ...]:
     plain: dict[Any, Any] = {int: int, float: rounded, str: str}
+    fields = attrs.fields_dict(Recipe)
     return tuple(
-        Recipe(**{f.name: plain[f.type](columns[f.name][number]) for f in attrs.fields(Recipe)})
-        for number in range(count)
+        Recipe(**{name: plain[fields[name].type](each[number]) for name, each in columns.items()})
+        for number in range(SCENARIOS_PER_DRAW)
     )

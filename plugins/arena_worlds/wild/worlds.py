@@ -1,20 +1,25 @@
 """From a recipe and a seed to a world."""
 
+import attrs
 import numpy as np
 from numpy.random import Generator
 
+from arena_worlds.wild.changes import Changes, drifting, shocks
 from arena_worlds.wild.recipes import Recipe
 from incentive_arena import Floats, World, index_features
 
 
-def make_world(recipe: Recipe, rng: Generator) -> World:
+def make_world(recipe: Recipe, horizon: int, rng: Generator) -> World:
     raw = _attributes(recipe.structure, recipe.arms, recipe.user_dim, rng)
     theta = rng.standard_normal(recipe.user_dim)
     theta /= np.linalg.norm(theta)
     score = raw @ theta
-    quality = _standardised(_shaped(recipe.shape, _standardised(score)))
-    # Moving each arm along theta keeps the reshaped quality linear in its attributes.
-    attributes = _of_length(raw + np.outer(quality * score.std() - score, theta), 1.0)
+    merit = _linked(recipe.link, _standardised(score), rng)
+    quality = _standardised(_shaped(recipe.shape, merit))
+    attributes = raw
+    if recipe.link == "linear":
+        # Moving each arm along theta keeps the reshaped quality linear in its attributes.
+        attributes = _of_length(raw + np.outer(quality * score.std() - score, theta), 1.0)
     if recipe.user_features == "partial":
         quality = _standardised(quality + recipe.imperfection * rng.standard_normal(recipe.arms))
 
@@ -28,7 +33,32 @@ def make_world(recipe: Recipe, rng: Generator) -> World:
         user = finished(attributes, 1.0)
     if recipe.system_features != "indices":
         system = finished(_system_view(recipe, attributes, rng), recipe.system_length)
-    return World(system, user, _means(recipe, quality))
+    world = World(system, user, _means(recipe, quality))
+    return _with_departures(world, recipe, horizon, quality, attributes, rng)
+
+
+def _with_departures(
+    world: World, recipe: Recipe, horizon: int, quality: Floats, attributes: Floats, rng: Generator
+) -> World:
+    """Add the ways in which the recipe departs from one user, one reward and fixed means."""
+
+    def another_quality() -> Floats:
+        """As another taste for the attributes would have it, in the recipe's share."""
+        other = _standardised(attributes @ rng.standard_normal(recipe.user_dim))
+        mixed: Floats = (1 - recipe.departure**2) ** 0.5 * quality + recipe.departure * other
+        return mixed
+
+    periods = _means(recipe, drifting(recipe, quality, another_quality, rng))
+    user_means = _means(recipe, another_quality()) if recipe.game == "interests" else None
+    changes = Changes(recipe, horizon, periods, user_means, shocks(recipe.shocks, rng))
+    if recipe.people:
+        leanings = rng.standard_normal((recipe.people, recipe.user_dim))
+        changes.tastes = recipe.departure * recipe.spread * leanings @ attributes.T
+    if recipe.game == "unequal crowd":
+        changes.money_values = np.exp(0.7 * rng.standard_normal(recipe.people))
+    still = recipe.game in ("steady", "interests") and recipe.shocks == "none"
+    dynamics = None if still else changes
+    return attrs.evolve(world, means=periods[0], user_means=user_means, dynamics=dynamics)
 
 
 def _attributes(structure: str, arms: int, dim: int, rng: Generator) -> Floats:
@@ -46,6 +76,14 @@ def _attributes(structure: str, arms: int, dim: int, rng: Generator) -> Floats:
     return _of_length(normal, 1.0)
 
 
+def _linked(link: str, score: Floats, rng: Generator) -> Floats:
+    if link == "curved":
+        return _standardised(np.cos(2 * score + 2 * np.pi * rng.random()))
+    if link == "unrelated":
+        return _standardised(rng.standard_normal(len(score)))
+    return score
+
+
 def _shaped(shape: str, score: Floats) -> Floats:
     if shape == "long-tail":
         return np.exp(score)
@@ -53,6 +91,8 @@ def _shaped(shape: str, score: Floats) -> Floats:
         return -np.exp(-score)
     if shape == "standout":
         return np.where(score == score.max(), score + 2.0, score)
+    if shape == "needle":
+        return np.where(score == score.max(), 1.0, 0.01 * score)
     return score
 
 

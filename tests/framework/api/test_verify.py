@@ -91,10 +91,10 @@ def test_a_released_data_scenario_verifies_whatever_it_has_gained():
 
 
 def test_a_generated_scenario_is_described_as_it_was_played(tmp_path):
-    results = compare("no-compensation", scenarios="wild:number=1", seeds=1, horizon=2, jobs=1)
+    results = compare("no-compensation", scenarios="wild:draw=1", seeds=1, horizon=2, jobs=1)
     assert verify(saved(tmp_path, results), jobs=1).remarks == ()
     reworded = saved(tmp_path, results, lambda d: d["scenarios"][0].update(description="Easy."))
-    assert verify(reworded, jobs=1).remarks == ("wild:number=1 has another description here",)
+    assert verify(reworded, jobs=1).remarks == ("wild:draw=1 has another description here",)
 
 
 def test_a_forged_regret_is_found_where_rewards_are_tiny(tmp_path):

@@ -193,9 +193,10 @@ def test_a_suites_worlds_never_change_under_one_version(suite):
     assert found == pytest.approx(FROZEN[suite.name, suite.instance.version], abs=1e-7)
 
 
-def test_the_standard_suite_uses_every_ridge_user_and_feature_map():
+def test_the_standard_suite_uses_six_users_and_every_feature_map():
     suite = REGISTRY.resolve(SUITE, "standard").instance
     used = [REGISTRY.parameters(REGISTRY.resolve(SCENARIO, s).instance) for s in suite.scenarios]
-    assert {each["user"] for each in used} == set(USERS) - {"informed", "sample-mean"}
+    quirks = {"logit", "forgetful", "biased", "money-scaled", "inflating"}
+    assert {each["user"] for each in used} == {"myopic", *quirks}
     assert {each["features"] for each in used} == set(MAPS)
     assert ({each["horizon"] for each in used}, suite.seeds) == ({10_000}, 32)

@@ -7,23 +7,35 @@ import numpy as np
 import pytest
 
 from arena_worlds.wild import SUITES, Wild
-from arena_worlds.wild.recipes import recipes
+from arena_worlds.wild.draws import recipes
 from incentive_arena import InputError, compare, worlds
 from incentive_arena.engine.nature import draw_world
+from incentive_arena.registry.kinds import SCENARIO
+from incentive_arena.registry.registry import Registry
 from incentive_arena.toolkit.arrays import are_index_features
 
 
-def scenarios(draw):
-    return [Wild(draw=draw, number=number).prepare() for number in range(40)]
+def scenarios(draw, version):
+    return [Wild(draw=draw, number=number, version=version).prepare() for number in range(40)]
+
+
+def numbers(user):
+    """The prior comes last, where a 0 leaves the signatures of version 1 as they were."""
+    values = attrs.asdict(user, recurse=False)
+    inner = numbers(values.pop("user")) if "user" in values else []
+    prior = values.pop("prior", 0)
+    return [*values.values(), *inner, prior]
 
 
 def signature(scenario):
-    """A number that moves if the features, means, user, noise, arms on offer or horizon do."""
+    """A number that moves if the features, means, changes, user, noise, shelf or horizon do."""
     world = draw_world(scenario, seed=1)
-    user = [getattr(scenario.user, field.name) for field in attrs.fields(type(scenario.user))]
-    settings = [scenario.horizon, scenario.noise_scale, scenario.offered, *user]
-    parts = world.system_features, world.user_features, world.means, np.array(settings)
-    return sum(np.cos(np.arange(part.size)) @ np.ravel(part) for part in parts)
+    settings = [scenario.horizon, scenario.noise_scale, scenario.offered, *numbers(scenario.user)]
+    parts = [world.system_features, world.user_features, world.means, settings, world.user_means]
+    if world.dynamics:
+        rounds = np.arange(0, scenario.horizon, 7)
+        parts += attrs.astuple(world.dynamics.conditions(rounds, np.random.default_rng(0)))
+    return sum(np.cos(np.arange(np.size(p))) @ np.ravel(p) for p in parts if p is not None)
 
 
 def residual(features, target):
@@ -40,32 +52,47 @@ FROZEN = {
         972.2894771, 1261.1895726, 3247.6784015, 4741.9672728, 11889.7341518, 430.5997864,
         8123.7027482, 4461.0396536, 399.6181043, 389.0737976, 721.0000004, 1547.3071484,
         611.6846083, 2209.6886998, 7615.4384631, 498.7606454,
-    ]
+    ],
+    2: [
+        622.5886412, 1935.8825736, 446.4165139, 336.6718970, 933.4694509,
+        97.8312118, 2185.4890839, 211.2875703, 1236.0374713, 5841.0262037,
+        153.2603342, 2310.9003506, 118.5829869, 184.2088944, -6352.9593432,
+        1520.8566515, 5406.7078236, 7598.2570289, 1105.2263550, 2501.8343352,
+        292.4693995, 574.5259326, 2912.1900956, -4514.3864532, 246.8249637,
+        353.8596213, 88.4671751, -568.0610466, 550.1294278, 301.4219692,
+        3380.7902009, 60.6735246, 110.9735819, 3355.8929996, 805.6220647,
+        4049.6431884, 55.8282376, 6553.4593319, 4530.7076007, 81.0812285,
+    ],
 }  # fmt: skip
 
 
-def test_draw_0_never_changes_under_one_version():
-    suite = SUITES["wild"]
-    assert suite.members == [f"wild:draw=0,number={number}" for number in range(40)]
-    assert list(map(signature, scenarios(0))) == pytest.approx(FROZEN[suite.version], abs=1e-6)
+@pytest.mark.parametrize("version", FROZEN)
+def test_draw_0_never_changes_under_one_version(version):
+    assert SUITES["wild"].version == max(FROZEN)
+    members = SUITES["wild"].at_version(version).members
+    registry = Registry.load(third_party=False)
+    found = [registry.resolve(SCENARIO, each).instance for each in members]
+    assert [(s.version, s.draw, s.number) for s in found] == [(version, 0, n) for n in range(40)]
+    signatures = [signature(scenario.prepare()) for scenario in found]
+    assert signatures == pytest.approx(FROZEN[version], abs=1e-6, rel=1e-10)
 
 
 @pytest.mark.parametrize("draw", [1, 2, 10**12])
-def test_every_draw_covers_every_band_of_every_axis_in_its_own_combinations(draw):
+def test_every_draw_of_version_1_covers_every_band_of_every_axis_in_its_own_way(draw):
     bands = collections.defaultdict(set)
-    for scenario in scenarios(draw):
+    for scenario in scenarios(draw, 1):
         for axis, band in scenario.axis_values().items():
             bands[axis].add(band)
     sizes = {"system features": 6, "user": 6, "structure": 5, "user's quirk": 5}
     sizes |= {"means": 4, "level": 4, "on offer": 2}
     assert {axis: len(found) for axis, found in bands.items()} == dict.fromkeys(bands, 3) | sizes
-    assert 115_000 < sum(recipe.horizon for recipe in recipes(draw)) < 128_000
-    assert not set(recipes(draw)) & set(recipes(draw + 1))
+    assert 115_000 < sum(recipe.horizon for recipe in recipes(1, draw)) < 128_000
+    assert not set(recipes(1, draw)) & set(recipes(1, draw + 1))
 
 
 @pytest.mark.parametrize("draw", [1, 2, 3])
-def test_worlds_are_what_their_recipes_say(draw):
-    for scenario in scenarios(draw):
+def test_worlds_of_version_1_are_what_their_recipes_say(draw):
+    for scenario in scenarios(draw, 1):
         recipe, world = scenario.recipe, draw_world(scenario, seed=5)
         assert world.means.shape == (recipe.arms,)
         assert world.means.mean() == pytest.approx(recipe.level, abs=1e-9)
@@ -88,12 +115,12 @@ def test_only_draw_0_is_held_out():
 
 
 def test_the_horizon_is_drawn_unless_given():
-    drawn = recipes(3)[4].horizon
+    drawn = recipes(2, 3)[4].horizon
     assert worlds("wild:draw=3,number=4", [])[0].horizon == drawn
     assert worlds("wild:draw=3,number=4,horizon=77", [])[0].horizon == 77
 
 
-@pytest.mark.parametrize("settings", ["number=40", "number=-1", "draw=-1", "noise=1"])
+@pytest.mark.parametrize("settings", ["number=40", "number=-1", "draw=-1", "noise=1", "version=3"])
 def test_refuses_what_is_not_in_a_draw(settings):
     with pytest.raises(InputError, match=settings.split("=")[0]):
         worlds(f"wild:{settings}", [])
