@@ -5,7 +5,19 @@ import math
 import attrs
 import numpy as np
 
-from incentive_arena import CompensationPolicy, Offer, Search, hookimpl, parameter
+from arena_worlds.users import Myopic
+from incentive_arena import (
+    CompensationPolicy,
+    Conditions,
+    Dynamics,
+    Offer,
+    Scenario,
+    Search,
+    World,
+    hookimpl,
+    index_features,
+    parameter,
+)
 
 
 def pay_all(round, amount):
@@ -53,6 +65,59 @@ class Brittle(CompensationPolicy):
         return pay_all(round, self.pay)
 
 
+@attrs.define
+class Needle(CompensationPolicy):
+    """Cheap at one place alone, which is outside the range and known to a preset."""
+
+    place: float = parameter(5.0, "", search=Search(0, 10))
+    extra: float = parameter(0.0, "", search=Search(0, 1))
+
+    def offer(self, round):
+        return pay_all(round, 1 + self.extra + (self.place != 12.345))
+
+
+@attrs.define
+class OneArm(CompensationPolicy):
+    """Buys one arm."""
+
+    arm: int = parameter(0, "", search=Search(0, 29))
+
+    def offer(self, round):
+        return Offer.single(self.arm, 0.001)
+
+
+class Distance(Dynamics):
+    def conditions(self, t, rng):
+        return Conditions()
+
+    def observe(self, pulls):
+        self.last = pulls.arm[-1]
+
+    def totals(self):
+        return {"distance": abs(self.last - 12) - 5}
+
+
+@attrs.frozen(kw_only=True)
+class Ladder(Scenario):
+    """Each arm is better than the one before."""
+
+    def world(self, rng):
+        arms = index_features(30)
+        return World(arms, arms, np.arange(30.0), dynamics=Distance())
+
+
+@hookimpl
+def arena_scenarios():
+    return {"ladder": Ladder(user=Myopic())}
+
+
 @hookimpl
 def arena_compensation_policies():
-    return {"bowl": Bowl(), "gamble": Gamble(), "brittle": Brittle()}
+    return {
+        "bowl": Bowl(),
+        "gamble": Gamble(),
+        "brittle": Brittle(),
+        "needle": Needle(),
+        "needle-found": Needle(12.345),
+        "one-arm": OneArm(),
+    }

@@ -67,6 +67,10 @@ class DesignWorlds:
             return self._on_new_seeds(self._current, trials)
         return self._on_new_seeds(self._next_draw(), 1)
 
+    def probe(self) -> Experiment:
+        """One run of each scenario."""
+        return self._current.on_seeds([SCORING_SEEDS])
+
     def _hand(self) -> Experiment:
         if self._dealt >= len(self._current.scenarios):
             self._current, self._dealt = self._next_draw(), 0

@@ -143,14 +143,18 @@ def listed(choice: Choice[Any]) -> Listed:
     return [(None, item) for item in distinct.values()]
 
 
+def as_rows(choice: Choice[Any]) -> list[Row]:
+    return [
+        _row(item) if label is None else attrs.evolve(_row(item), label=label)
+        for label, item in listed(choice)
+    ]
+
+
 def named[Thing](
     registry: Registry, kind: Kind[Thing], choice: Choice[Thing]
 ) -> list[Named[Thing]]:
     """What the caller chose, each under a name of its own. A spec counts once, however spelt."""
-    rows = [
-        _row(item) if label is None else attrs.evolve(_row(item), label=label)
-        for label, item in listed(choice)
-    ]
+    rows = as_rows(choice)
     labels = [row.label for row in rows if row.label is not None]
     chosen: dict[str, Named[Thing]] = {}
     spelt: set[tuple[str, str]] = set()

@@ -6,34 +6,33 @@ finalists are judged on many more seeds and on those alone, and the winner is re
 In case all the leaders were lucky, one finalist is chosen by its neighbours' scores.
 """
 
-import math
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, overload
 
 import attrs
 import numpy as np
 lazy from scipy.stats import qmc
 
 from incentive_arena.api.design import DesignWorlds
-from incentive_arena.api.experiment import Choice, Experiment, one_mechanism, runner, whole
+from incentive_arena.api.experiment import Choice, as_rows, named, runner, whole
+from incentive_arena.api.judge import Judge, Verdict
 from incentive_arena.api.rows import Row
+from incentive_arena.api.search_space import SearchSpace
 from incentive_arena.errors import InputError, RunError
-from incentive_arena.protocol.parameters import Search, Tuning, parameter_fields
+from incentive_arena.protocol.parameters import Tuning
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
+from incentive_arena.registry.kinds import MECHANISM
 from incentive_arena.registry.registry import Plugins, Registry, StrPath
-from incentive_arena.registry.specs import changed, format_spec, parse_spec, plain, value_type
-from incentive_arena.results import statistics
 from incentive_arena.results.document import Results
 from incentive_arena.toolkit.arrays import Floats
-from incentive_arena.workers.runner import Runner
 
 DEFAULT_TRIALS = 120
 _SEARCH_SHARES = (0.25, 0.15, 0.15)
 _RACES = ((6, 0.25), (3, 0.2))  # settings that enter, and the share of the trials that they split
+_FOUND = 3  # settings from the search that enter a race, however many presets do
 _LEADERS = 4  # settings that place the next box
 _KEPT = 3  # settings that play the next stage too
-_EDGE = 0.05
 _REPORT_TRIALS = 4
 
 
@@ -47,19 +46,29 @@ class Tuned:
     runs: int
     """The runs spent on choosing."""
     tuning: Tuning
+    label: str | None = None
 
     @property
     def row(self) -> Row:
         """For `compare` or `save_rows`, so that the results record this tuning."""
-        return Row(self.mechanism, tuning=self.tuning, version=self.results.mechanisms[0].version)
+        return Row(self.mechanism, self.label, self.tuning, self.results.mechanisms[0].version)
 
 
+type _One = str | CompensationPolicy | Row
+
+
+# Text is iterable too, but the first signature takes it.
+@overload
+def tune(mechanism: _One, **options: Any) -> Tuned: ...  # type: ignore[overload-overlap]
+@overload
+def tune(mechanism: Iterable[_One] | Mapping[str, _One], **options: Any) -> list[Tuned]: ...
 def tune(
-    mechanism: str | CompensationPolicy,
+    mechanism: Choice[CompensationPolicy],
     *,
     suite: StrPath | None = None,
     scenarios: Choice[Scenario] = (),
     trials: int = DEFAULT_TRIALS,
+    objective: str | None = None,
     seeds: int | None = None,
     horizon: int | None = None,
     price: float = 1.0,
@@ -71,47 +80,82 @@ def tune(
     cache: bool = True,
     progress: bool = False,
     log: Callable[[str], object] = lambda line: None,
-) -> Tuned:
+    done: Callable[[Tuned], object] = lambda found: None,
+) -> Tuned | list[Tuned]:
     """Find good values for the parameters that have a `Search` range and that `mechanism` omits.
 
     An instance omits those that it leaves at their defaults. A trial plays one setting on `seeds`
-    seeds of every scenario, or of ten from a generated suite's design draws. The same call finds
-    the same answer, whatever the registered values are.
+    seeds of every scenario, or of ten from a generated suite's design draws. `objective` names a
+    total of the scenarios' own to minimise, in place of the score.
+
+    Given a list, or a mapping from labels, it tunes each alike and returns a list. `done` is called
+    with each result as it comes. If a search fails, `RunError` is raised once the others are done.
     """
-    registry = Registry.load(plugins)
-    space = _Space.of(registry, mechanism)
+    registry, rows = Registry.load(plugins), as_rows(mechanism)
+    if not named(registry, MECHANISM, rows):
+        raise InputError("name at least one mechanism to tune")
+    spaces = [SearchSpace.of(registry, row) for row in rows]
     trials = whole("trials", trials, 24, 100_000)
     with runner(jobs, scheduler, timeout, cache, progress) as workers:
-        worlds = DesignWorlds(
-            registry,
-            space.policy,
-            suite,
-            scenarios=scenarios,
-            seeds=seeds,
-            horizon=horizon,
-            price=price,
-            budget=budget,
-        )
-        judge = _Judge(space, worlds, workers, log)
-        points, field = _search(space, judge, trials)
-        for entrants, share in _RACES:
-            field = [*judge.rank(field[:entrants], int(share * trials) // entrants, pooled=True)]
-        winner, spent = field[0], judge.runs
-        for key, share in zip(space.ranges, points[winner], strict=True):
-            if not _EDGE < share < 1 - _EDGE:
-                log(f"note: {key} ended at the edge of its range, so a wider one may do better")
-        report = judge.play([winner], worlds.report(_REPORT_TRIALS))
-        tuning = Tuning(trials, worlds.terms)
-        return Tuned(space.mechanism(winner), report, len(points), spent, tuning)
+        # All are checked before any is searched.
+        judges = []
+        for space in spaces:
+            worlds = DesignWorlds(
+                registry,
+                space.policy,
+                suite,
+                scenarios=scenarios,
+                seeds=seeds,
+                horizon=horizon,
+                price=price,
+                budget=budget,
+            )
+            judges.append(Judge(space, worlds, workers, objective, log))
+            judges[-1].require_objective()
+        found, failures = [], []
+        for judge in judges:
+            try:
+                found.append(_tuned(judge, judge.space.presets(registry), trials))
+                done(found[-1])
+            except RunError as error:
+                failures.append(str(error))
+    if failures:
+        raise RunError("; ".join(failures))
+    return found if isinstance(mechanism, Iterable) and not isinstance(mechanism, str) else found[0]
 
 
-def _search(space: _Space, judge: _Judge, trials: int) -> tuple[dict[str, Floats], list[str]]:
+def _tuned(judge: Judge, presets: dict[str, str], trials: int) -> Tuned:
+    space, worlds = judge.space, judge.worlds
+    points, field = _search(space, judge, trials)
+    # Presets play both races, so that the final compares all its settings on the same runs.
+    (places, share), (final_places, final_share) = _RACES
+    field = [spec for spec in field if spec not in presets][: max(_FOUND, places - len(presets))]
+    verdicts = _race(judge, [*field, *presets], int(share * trials))
+    field = [spec for i, spec in enumerate(verdicts) if i < final_places or spec in presets]
+    verdicts = _race(judge, field, int(final_share * trials))
+    winner, spent = next(iter(verdicts)), judge.runs
+    if verdicts[winner].unranked:
+        raise RunError(f"no setting of {space.name} earned a rank; the cheapest was {winner}")
+    if winner in presets:
+        judge.log(f"note: the search found nothing better than the values of {presets[winner]}")
+    for key in space.at_edge(winner):
+        judge.log(f"note: {key} ended at the edge of its range, so a wider one may do better")
+    report = judge.play([winner], worlds.report(_REPORT_TRIALS))
+    aim = "" if judge.objective is None else f", minimising {judge.objective}"
+    tuning, tried = Tuning(trials, worlds.terms + aim), len(points.keys() | presets)
+    return Tuned(space.mechanism(winner), report, tried, spent, tuning, space.label)
+
+
+def _race(judge: Judge, field: list[str], trials: int) -> dict[str, Verdict]:
+    return judge.rank(field, max(1, trials // len(field)), pooled=True)
+
+
+def _search(space: SearchSpace, judge: Judge, trials: int) -> tuple[dict[str, Floats], list[str]]:
     """Sample ever smaller boxes. Returns the point of each setting, and the field for the races."""
-
     sampler = qmc.Halton(len(space.ranges), rng=0)
     points: dict[str, Floats] = {}
     field: list[str] = []
-    scored: list[tuple[str, float]] = []
+    scored: list[tuple[str, Verdict]] = []
     low, high = np.zeros(len(space.ranges)), np.ones(len(space.ranges))
     for stage, share in enumerate(_SEARCH_SHARES, start=1):
         places = int(share * trials)
@@ -122,9 +166,10 @@ def _search(space: _Space, judge: _Judge, trials: int) -> tuple[dict[str, Floats
         scores = judge.rank([*kept, *fresh], trials_each=1)
         scored += scores.items()
         ranked = list(scores)
+        feasible = [spec for spec in ranked if not scores[spec].unranked] or ranked
 
         # The leaders' average owes less to luck than any one of them, so it always goes through.
-        leaders = np.array([points[spec] for spec in ranked[:_LEADERS]])
+        leaders = np.array([points[spec] for spec in feasible[:_LEADERS]])
         centre = np.average(leaders, axis=0, weights=np.arange(len(leaders), 0, -1))
         points[space.spec(centre)] = centre
         field = list(dict.fromkeys([ranked[0], space.spec(centre), *ranked]))
@@ -134,10 +179,11 @@ def _search(space: _Space, judge: _Judge, trials: int) -> tuple[dict[str, Floats
     return points, list(dict.fromkeys([*field[:2], _steadiest(points, scored), *field]))
 
 
-def _steadiest(points: dict[str, Floats], scored: list[tuple[str, float]]) -> str:
+def _steadiest(points: dict[str, Floats], scored: list[tuple[str, Verdict]]) -> str:
     """The setting whose nearest trials score well and alike: they meet the luck that it missed."""
     where = np.array([points[spec] for spec, _ in scored])
-    scores = np.array([score for _, score in scored])
+    worst = max(verdict.score for _, verdict in scored)
+    scores = np.array([worst if unranked else score for _, (unranked, score) in scored])
     count = max(3, len(scored) // 4)
 
     def neighbourhood(spec: str) -> float:
@@ -145,104 +191,5 @@ def _steadiest(points: dict[str, Floats], scored: list[tuple[str, float]]) -> st
         nearest = scores[distances.argsort(kind="stable")[:count]]
         return float(nearest.mean() + nearest.std())
 
-    return min(dict(scored), key=neighbourhood)
-
-
-@attrs.frozen
-class _Space:
-    """Maps the unit cube to settings, which are named by their specs."""
-
-    policy: CompensationPolicy
-    held: bool
-    """Whether the caller gave an instance, which no registered name need be able to make."""
-    name: str
-    fixed: dict[str, str]
-    ranges: dict[str, Search]
-    whole_numbers: set[str]
-
-    @classmethod
-    def of(cls, registry: Registry, mechanism: str | CompensationPolicy) -> _Space:
-        found = one_mechanism(registry, mechanism)
-        policy, fields = found.instance, parameter_fields(found.instance)
-        if isinstance(mechanism, str):
-            name, fixed = parse_spec(mechanism)
-            if "=" in name:
-                raise InputError(f"{mechanism}: tune takes no label")
-        else:
-            name, fixed = type(policy).__name__, {}
-            fields = {k: f for k, f in fields.items() if plain(getattr(policy, k)) == f.default}
-        searches = {k: f.metadata.get("search") for k, f in fields.items() if k not in fixed}
-        if not (ranges := {key: search for key, search in searches.items() if search}):
-            raise InputError(
-                f"{found.name} has no parameter left to tune; "
-                "declare one with parameter(..., search=Search(low, high))"
-            )
-        whole_numbers = {k for k in ranges if value_type(policy, fields[k])[0] is int}
-        return cls(policy, found.held, name, fixed, ranges, whole_numbers)
-
-    def mechanism(self, spec: str) -> str | CompensationPolicy:
-        if not self.held:
-            return spec
-        texts = parse_spec(spec)[1]
-        values = {k: (int if k in self.whole_numbers else float)(v) for k, v in texts.items()}
-        return changed(self.policy, **values)
-
-    def spec(self, point: Floats) -> str:
-        settings: dict[str, object] = dict(self.fixed)
-        for (key, search), share in zip(self.ranges.items(), point.tolist(), strict=True):
-            low, high = search.low, search.high
-            value = low * (high / low) ** share if search.log else low + (high - low) * share
-            # Short enough to type, with extra digits only where the range is narrow.
-            digits = 3 + max(0, math.floor(math.log10(max(abs(low), abs(high)) / (high - low))))
-            value = min(max(float(f"{value:.{digits}g}"), low), high)
-            settings[key] = round(value) if key in self.whole_numbers else value
-        return format_spec(self.name, settings)
-
-
-class _Judge:
-    """Plays settings against each other, always in worlds that have not been used yet."""
-
-    def __init__(
-        self, space: _Space, worlds: DesignWorlds, workers: Runner, log: Callable[[str], object]
-    ) -> None:
-        self._space, self._worlds, self._workers, self._log = space, worlds, workers, log
-        self._races: list[Results] = []
-        self.runs = 0
-
-    def play(self, specs: list[str], experiment: Experiment) -> Results:
-        registry, made = experiment.registry, self._space.mechanism
-        mechanisms = [attrs.evolve(one_mechanism(registry, made(s)), name=s) for s in specs]
-        self.runs += len(specs) * len(experiment.setup.seeds) * len(experiment.scenarios)
-        return experiment.run(mechanisms, self._workers)
-
-    def rank(self, specs: list[str], trials_each: int, *, pooled: bool = False) -> dict[str, float]:
-        """Scores of the settings that did not fail, best first; if `pooled`, over all races."""
-        specs, before = list(dict.fromkeys(specs)), self.runs
-        played = [self.play(specs, experiment) for experiment in self._worlds.stage(trials_each)]
-        failures = [entry for results in played for entry in results.failures]
-        failed = {entry.mechanism for entry in failures}
-        if len(failed) == len(specs):
-            first = failures[0]
-            raise RunError(f"{first.mechanism} failed in {first.scenario}, {first.error}")
-        if pooled:
-            played = self._races = self._races + played
-        scores = {spec: self._score(spec, played) for spec in specs if spec not in failed}
-        ranked = sorted(scores, key=scores.__getitem__)
-        self._log(
-            f"{len(specs)} settings on {(self.runs - before) // len(specs):,} new runs each"
-            + (f", {len(failed)} failed" if failed else "")
-            + f": {ranked[0]} leads with {scores[ranked[0]]:.3g}"
-        )
-        return {spec: scores[spec] for spec in ranked}
-
-    def _score(self, spec: str, played: list[Results]) -> float:
-        setup = self._worlds.setup
-        costs, baselines = defaultdict[str, float](float), defaultdict[str, float](float)
-        for results in played:
-            for scenario in results.scenarios:
-                baselines[scenario.name] += sum(scenario.random_regret)
-            for entry in results.entries:
-                if entry.mechanism == spec:
-                    costs[entry.scenario] += sum(entry.costs(setup.price))
-        totals = np.array([[[costs[name]], [baselines[name]]] for name in costs])
-        return statistics.score(totals[:, 0], totals[:, 1], setup.floor)
+    verdicts = dict(scored)
+    return min(verdicts, key=lambda spec: (verdicts[spec].unranked, neighbourhood(spec)))

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from incentive_arena.cli import authoring, inspecting, running
+from incentive_arena.cli import authoring, inspecting, running, tuning
 from incentive_arena.cli.terminal import say
 from incentive_arena.errors import ArenaWarning, InputError, RunError
 from incentive_arena.registry.kinds import COMMAND
@@ -107,7 +107,7 @@ def _fail(message: str, code: int) -> None:
 
 @click.group(
     cls=_Arena,
-    commands=[*running.COMMANDS, *authoring.COMMANDS, *inspecting.COMMANDS],
+    commands=[*running.COMMANDS, tuning.tune, *authoring.COMMANDS, *inspecting.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name=DISTRIBUTION)

@@ -9,7 +9,7 @@ import click
 
 import incentive_arena as arena
 from incentive_arena.cli import options
-from incentive_arena.cli.outputs import FIGURE_FILE, RESULTS_FILE, ROWS_FILE, TRACE_FILE, deliver
+from incentive_arena.cli.outputs import FIGURE_FILE, RESULTS_FILE, TRACE_FILE, deliver
 from incentive_arena.cli.terminal import report, say, tracebacks
 from incentive_arena.files import write_atomically
 from incentive_arena.registry.kinds import FORMAT
@@ -108,37 +108,4 @@ def _figure_saver(registry: Registry, data: Any, **look: str | None) -> Callable
     return save
 
 
-@click.command(short_help="Search a mechanism's parameters on seeds that are never scored.")
-@click.argument("mechanism")
-@click.option(
-    "--trials",
-    default=120,
-    show_default=True,
-    help="The search budget. A trial plays one setting on --seeds seeds of every scenario, "
-    "or of ten from a generated suite.",
-)
-@options.experiment
-@options.workers
-@options.no_cache
-@click.option("--out", type=ROWS_FILE, help="Save the winner and its budget, for compare --rows.")
-def tune(out: Path | None, **arguments: Any) -> None:
-    """Search a mechanism's parameters on seeds that are never scored.
-
-    Parameters given with MECHANISM stay fixed. The first line printed is ready for compare.
-    """
-    found = arena.tune(
-        progress=sys.stderr.isatty(), log=lambda line: click.echo(line, err=True), **arguments
-    )
-    deliver(lambda: click.echo(found.mechanism), {out: lambda p: arena.save_rows(p, [found.row])})
-    if found.results.failures:
-        entry = found.results.failures[0]
-        raise arena.RunError(f"on fresh seeds it failed in {entry.scenario}, {entry.error}")
-    (standing,) = found.results.ranking
-    spread = "" if standing.low is None else f" (95%: {standing.low:.3g} to {standing.high:.3g})"
-    click.echo(
-        f"score {standing.score:.3g}{spread} on {len(found.results.setup.seeds)} fresh seeds, "
-        f"after {found.settings_tried} settings and {found.runs:,} runs"
-    )
-
-
-COMMANDS = [compare, trace, tune]
+COMMANDS = [compare, trace]

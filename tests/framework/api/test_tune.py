@@ -4,6 +4,7 @@ import re
 
 import attrs
 import pytest
+from click.testing import CliRunner
 
 from arena_worlds.wild import Wild
 from helpers import PLUGINS, arena, compare_json
@@ -11,13 +12,16 @@ from incentive_arena import (
     CompensationPolicy,
     InputError,
     Offer,
+    Results,
     RunError,
     Search,
     Tuning,
     compare,
+    load_rows,
     parameter,
     tune,
 )
+from incentive_arena.cli import main
 from incentive_arena.protocol.limits import SCORING_SEEDS
 from incentive_arena.registry.specs import parse_spec
 from incentive_arena.workers.runner import Runner
@@ -155,6 +159,75 @@ def test_tunes_an_instance_that_no_plugin_registers_and_keeps_what_it_sets():
     found = tuned(Valley(chosen=3), trials=40)
     assert (found.mechanism.chosen, found.mechanism.free) == (3, pytest.approx(4, abs=0.5))
     assert compare(found.row, seeds=1, cache=False, **OPTIONS).mechanisms[0].tuning.trials == 40
+
+
+def test_the_registered_values_and_a_preset_of_the_class_enter_the_final():
+    lines = []
+    found = tuned("needle", trials=24, log=lines.append)
+    assert (found.mechanism, found.runs <= 24 * 2) == ("needle:place=12.345,extra=0.0", True)
+    assert "nothing better than the values of needle-found" in lines[-3]
+    # Only the searched values come from a preset, and they stand however the search was begun.
+    assert tuned("needle:extra=1", trials=24).mechanism == "needle:extra=1,place=12.345"
+    assert tuned("needle-found", trials=24).mechanism == found.mechanism
+
+
+def command(*arguments, expect=0):
+    common = ["--plugin", PLUGIN, "--horizon", 1, "--seeds", 2, "--jobs", 1, "--trials", 24]
+    done = CliRunner().invoke(main, ["tune", *map(str, [*common, *arguments])])
+    assert done.exit_code == expect, done.output
+    return done
+
+
+def test_one_command_tunes_several_alike_and_a_failure_costs_only_its_own_row(tmp_path):
+    chosen, file = ["A=bowl", "brittle:limit=0", "gamble"], tmp_path / "rows.json"
+    done = command(*chosen, "--scenario", OPTIONS["scenarios"], "--out", file, expect=1)
+    assert "too generous" in done.stderr
+    bowl, gamble = load_rows(file)
+    assert done.stdout.splitlines()[::2] == [f"A={bowl.mechanism}", gamble.mechanism]
+    assert (bowl.label, gamble.label, bowl.tuning) == ("A", None, gamble.tuning)
+    assert [found.row for found in tuned({"A": "bowl"}, trials=24)] == [bowl]
+
+
+@pytest.mark.parametrize(
+    ("mechanisms", "message"),
+    [
+        ([], "at least one"),
+        (["A=bowl", "A=gamble"], "two mechanisms are labelled 'A'"),
+        (["bowl", "no-compensation"], "no parameter left"),
+        (["bowl", "chen-frazier-kempe"], "not applicable"),
+    ],
+)
+def test_all_mechanisms_are_checked_before_any_plays(mechanisms, message, monkeypatch):
+    monkeypatch.setattr(Runner, "run", lambda *_: pytest.fail("it played"))
+    with pytest.raises(InputError, match=message):
+        tuned(mechanisms)
+
+
+def test_minimises_a_scenario_s_own_total():
+    # The score falls with the arm's number, but the total `distance` is least at arm 12.
+    options = ["one-arm", "--scenario", "ladder", "--objective"]
+    done = command(*options, "distance")
+    spec, outcome = done.stdout.splitlines()
+    assert values(spec)["arm"] == pytest.approx(12, abs=3)
+    assert outcome.startswith(f"distance {abs(values(spec)['arm'] - 12) - 5:g} ")
+    assert "no total 'distanse' of its own; it counts distance" in (
+        command(*options, "distanse", expect=2).stderr
+    )
+    assert values(tuned("one-arm", scenarios="ladder", trials=24).mechanism)["arm"] > 24
+
+
+def test_a_setting_without_a_rank_loses_to_any_that_has_one(monkeypatch):
+    ranking, least = Results.ranking.func, 1
+
+    def demanding(results):
+        return tuple(s for s in ranking(results) if values(s.mechanism)["linear"] >= least)
+
+    monkeypatch.setattr(Results, "ranking", property(demanding))
+    free = "bowl:whole=7,logarithmic=0.01"  # cheapest at -3
+    assert 1 <= values(tuned(free, trials=40).mechanism)["linear"] < 2
+    least = 6
+    with pytest.raises(RunError, match="no setting of bowl earned a rank"):
+        tuned(free, trials=24)
 
 
 def test_plays_only_where_the_mechanism_is_applicable():
