@@ -16,7 +16,16 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 @pytest.mark.parametrize(
     "page",
-    ["tutorial", "plugins", "changing-worlds", "scenarios", "running", "campaign", "experiments"],
+    [
+        "tutorial",
+        "plugins",
+        "changing-worlds",
+        "scenarios",
+        "running",
+        "campaign",
+        "experiments",
+        "tuning",
+    ],
 )
 def test_the_examples_work(page, tmp_path):
     # pip installs under this prefix, and so leaves the environment of the other tests alone.
@@ -28,7 +37,8 @@ def test_the_examples_work(page, tmp_path):
     env = os.environ | {"PATH": path, "PIP_PREFIX": str(prefix), "PYTHONPATH": str(site)}
     commands = 0
     for language, title, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text()):
-        if page == "experiments":  # its sizes are a paper's
+        if page in ("experiments", "tuning"):  # their sizes are a paper's
+            text = re.sub(r"n_trials=\d+", "n_trials=3", text)
             text = re.sub(r"(--seeds |seeds=)\d+", r"\g<1>8", text)
             text = re.sub(r"(--horizon |horizon=)\d+", r"\g<1>20", text)
         if title:

@@ -57,12 +57,11 @@ class Tuned:
 type _One = str | CompensationPolicy | Row
 
 
-# Text is iterable too, but the first signature takes it.
 @overload
-def tune(mechanism: _One, **options: Any) -> Tuned: ...  # type: ignore[overload-overlap]
+def tune(mechanism: _One, **options: Any) -> Tuned: ...
 @overload
 def tune(mechanism: Iterable[_One] | Mapping[str, _One], **options: Any) -> list[Tuned]: ...
-def tune(
+def tune(  # type: ignore[misc]
     mechanism: Choice[CompensationPolicy],
     *,
     suite: StrPath | None = None,

@@ -12,7 +12,6 @@ from incentive_arena import (
     CompensationPolicy,
     InputError,
     Offer,
-    Results,
     RunError,
     Search,
     Tuning,
@@ -24,6 +23,7 @@ from incentive_arena import (
 from incentive_arena.cli import main
 from incentive_arena.protocol.limits import SCORING_SEEDS
 from incentive_arena.registry.specs import parse_spec
+from incentive_arena.results import document
 from incentive_arena.workers.runner import Runner
 
 PLUGIN = PLUGINS / "known_costs.py"
@@ -168,7 +168,7 @@ def test_the_registered_values_and_a_preset_of_the_class_enter_the_final():
     assert "nothing better than the values of needle-found" in lines[-3]
     # Only the searched values come from a preset, and they stand however the search was begun.
     assert tuned("needle:extra=1", trials=24).mechanism == "needle:extra=1,place=12.345"
-    assert tuned("needle-found", trials=24).mechanism == found.mechanism
+    assert values(tuned("needle-found", trials=24).mechanism) == values(found.mechanism)
 
 
 def command(*arguments, expect=0):
@@ -217,12 +217,12 @@ def test_minimises_a_scenario_s_own_total():
 
 
 def test_a_setting_without_a_rank_loses_to_any_that_has_one(monkeypatch):
-    ranking, least = Results.ranking.func, 1
+    standings, least = document.standings, 1
 
-    def demanding(results):
-        return tuple(s for s in ranking(results) if values(s.mechanism)["linear"] >= least)
+    def demanding(*arguments):
+        return tuple(s for s in standings(*arguments) if values(s.mechanism)["linear"] >= least)
 
-    monkeypatch.setattr(Results, "ranking", property(demanding))
+    monkeypatch.setattr(document, "standings", demanding)
     free = "bowl:whole=7,logarithmic=0.01"  # cheapest at -3
     assert 1 <= values(tuned(free, trials=40).mechanism)["linear"] < 2
     least = 6
