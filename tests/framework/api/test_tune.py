@@ -143,7 +143,9 @@ def test_a_generated_suite_is_dealt_from_its_design_draws(suite, draws, terms, m
     assert {scenario.draw for hand in played for scenario in hand} == draws
     assert [len(hand) for hand in played] == [10] * (len(played) - 1) + [40]
     assert 0.7 * 24 * 10 <= found.runs <= 24 * 10
-    assert found.tuning == Tuning(24, f"{terms}, seeds 1, horizon 1, 10 scenarios a trial")
+    assert found.tuning == Tuning(
+        24, f"{terms} version 2, seeds 1, horizon 1, 10 scenarios a trial"
+    )
     assert values(found.mechanism)["linear"] == pytest.approx(-3, abs=1)
 
 
