@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from arena_worlds.fitted.ordering import item_signatures
-from arena_worlds.tables.layouts import read_long, read_wide
+from arena_worlds.tables.long import read_long
 from arena_worlds.tables.options import RatedOptions
-from arena_worlds.tables.sources import opened
+from arena_worlds.tables.wide import read_wide
 from incentive_arena import Floats, Ints
 
 _STEPS = 2**32
@@ -34,8 +34,7 @@ class Rated:
 
     @classmethod
     def read(cls, source: object, options: RatedOptions) -> Self:
-        with opened(source) as text:
-            cells = (read_wide if options.layout == "wide" else read_long)(text, options)
+        cells = (read_wide if options.layout == "wide" else read_long)(source, options)
         people, items, values = cells.people, cells.items, cells.values
         item_ids, remarks = cells.item_ids, list(cells.remarks)
         if not (rated := ~np.isnan(values)).all():
@@ -66,7 +65,7 @@ class Rated:
             remarks.insert(0, f"repeats of a person and item, averaged with the first: {repeats:,}")
         is_binary = bool(((values == 0) | (values == 1)).all())
         summary = "; ".join([summary, *remarks])
-        return cls(text.name, matrix, low, high, item_ids[present], is_binary, summary)
+        return cls(cells.sheet.name, matrix, low, high, item_ids[present], is_binary, summary)
 
     @property
     def has_long_tail(self) -> bool:

@@ -4,8 +4,7 @@ import re
 
 import numpy as np
 
-from arena_worlds.tables.numerals import is_number
-from arena_worlds.tables.sheet import Sheet
+from arena_worlds.tables.sheet import Sheet, is_number
 from incentive_arena import Floats
 
 BLANKS = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")

@@ -15,6 +15,9 @@ class TableOptions:
     decimal: str = parameter(
         "auto", "The decimal mark: auto, point or comma.", choices=("auto", "point", "comma")
     )
+    check_columns: bool = parameter(
+        True, "Stop and ask where the data contradict a guessed column.", formerly=False
+    )
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -41,7 +44,7 @@ class RatedOptions(TableOptions):
         formerly="none",
     )
     normalize_ids: bool = parameter(
-        True, "Take ids that differ only in Unicode form as one.", formerly=False
+        True, "Take 7.0 as 7, and ids that differ only in Unicode form as one.", formerly=False
     )
     transform: str = parameter(
         "none", "none, or log to read counts as log(1 + count).", choices=("none", "log")

@@ -1,22 +1,19 @@
-"""Where in a text the table starts, what separates its cells, and which column is which."""
+"""A table of any kind: the row at which it starts, and which of its columns is which."""
 
 import collections
-import contextlib
-import csv
 import functools
 import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
 import attrs
+import numpy as np
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-from arena_worlds.tables.numerals import is_number
-from arena_worlds.tables.sources import Source
 from incentive_arena import InputError
 
-_MARKS = [",", ";", "\t", "|", "::"]
-_HEADER_WITHIN = 100
+TOP_ROWS = 100
 _NAMES_SHOWN = 8
 
 
@@ -26,23 +23,26 @@ def folded(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
 
 
-def quoted(text: str) -> str:
-    """A cell for a message: on one line, and short."""
-    return repr(text if len(text) <= 40 else f"{text[:40]}...")
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"[-+\N{MINUS SIGN}]?[\d\s.,]*\d\.?([eE][+-]?\d+)?", text))
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(map(quoted, names[:_NAMES_SHOWN])) + more
+def listed(*texts: str) -> str:
+    """Cells for a message: on one line, and short."""
+    shown = (repr(text if len(text) <= 40 else f"{text[:40]}...") for text in texts[:_NAMES_SHOWN])
+    more = len(texts) - _NAMES_SHOWN
+    return ", ".join(shown) + f" and {more:,} more" * (more > 0)
 
 
-def tidied(text: str, separator: str) -> tuple[str, str]:
-    """The same lines without padding before a cell, and with a separator of one character."""
-    if separator == "::":
-        text, separator = text.replace("::", "\x1f"), "\x1f"
-    if separator == " " or "  " in text:
-        text = re.sub(f"(?<![^\n{separator}]) +", "", text)
-    return text, separator
+def is_filled(columns: Sequence[str]) -> str:
+    """SQL for whether any of these cells holds text. Its first test spares most rows the second."""
+    anywhere = rf"regexp_matches(concat({', '.join(columns)}), '[^\s\v\pZ]')"
+    return f"CASE WHEN {columns[0]} >= '!' THEN true ELSE {anywhere} END"
+
+
+def _length(cells: Sequence[str]) -> int:
+    """Without the blank cells at the end."""
+    return max((place for place, cell in enumerate(cells, 1) if cell), default=0)
 
 
 @attrs.frozen
@@ -52,7 +52,7 @@ class Role:
     noun: str
     patterns: Sequence[str]
     """Each matches the whole of a folded name, and counts only if those before it match none."""
-    advice: str
+    advice: str = ""
 
     @classmethod
     def named(cls, noun: str, usual: Sequence[str], chosen: str) -> Self:
@@ -60,75 +60,88 @@ class Role:
         if chosen:
             return cls(noun, [re.escape(folded(chosen))], f"{noun}_column asks for {chosen!r}")
         typed = [f"({pattern})_(token|float)" for pattern in usual]  # as RecBole writes them
-        advice = f"name it {noun!r}, or give its name as {noun}_column=NAME"
-        return cls(noun, [*usual, *typed], advice)
+        return cls(noun, [*usual, *typed], f"give its name as {noun}_column=NAME")
 
     def among(self, names: Sequence[str]) -> list[int]:
-        plain = list(map(folded, names))
-        for pattern in self.patterns:
-            if found := [
-                *itertools.compress(itertools.count(), map(re.compile(pattern).fullmatch, plain))
-            ]:
+        for pattern in map(re.compile, self.patterns):
+            if found := [c for c, name in enumerate(names) if pattern.fullmatch(folded(name))]:
                 return found
         return []
 
     def columns(self, sheet: Sheet) -> list[int]:
         if not (found := self.among(sheet.names)):
-            problem = f"no {self.noun} column among {listed(sheet.names)}; {self.advice}"
+            problem = f"no {self.noun} column among {listed(*sheet.names)}; {self.advice}"
             raise sheet.fault(problem, sheet.first_row)
         return found
 
-    def column(self, sheet: Sheet) -> int:
-        first, *others = found = self.columns(sheet)
-        if others:
-            raise self.ambiguity(sheet, found)
-        return first
-
-    def ambiguity(self, sheet: Sheet, columns: Sequence[int]) -> InputError:
-        return sheet.fault(
-            f"{listed([sheet.names[column] for column in columns])} could each be the "
-            f"{self.noun} column; rename one, or choose with {self.noun}_column=NAME",
-            sheet.first_row,
-        )
+    def column(self, sheet: Sheet, rivals: Sequence[int] = ()) -> int:
+        if len(found := sorted({*self.columns(sheet), *rivals})) > 1:
+            raise sheet.fault(
+                f"{sheet.listed(*found)} could each be the {self.noun} column; "
+                f"choose with {self.noun}_column=NAME",
+                sheet.first_row,
+            )
+        return found[0]
 
 
 @attrs.frozen
 class Sheet:
-    source: Source
-    separator: str
-    top: Mapping[int, Sequence[str]]
-    """The first rows, trimmed, by their line from 1."""
+    """A table as it lies in its source. Columns go by their place, from 0."""
+
+    name: str
+    database: DuckDBPyConnection
+    top: Mapping[int, Sequence[str]] = attrs.field(factory=dict)
+    """The first rows that are not blank, trimmed, by their number from 1."""
+    separator: str = ""
+    has_names: bool = False
+    """Whether the source keeps the columns' names apart from its rows."""
     has_header: bool = True
 
-    @classmethod
-    def find(cls, source: Source, roles: Sequence[Role]) -> Self:
-        """Start at the row that names the most `roles`, or else where rows become regular."""
-        with source.text() as file:
-            lines = list(itertools.islice(file, _HEADER_WITHIN))
-        filled = [line for line in lines if line.strip()]
-        if not filled or any(line.count("\0") > 1 for line in filled):
-            raise InputError(f"{source.name}: it holds no table")
-        marked = sum(any(mark in line for mark in _MARKS) for line in filled)
-        ranked = []
-        for separator in _MARKS if 2 * marked > len(filled) else [*_MARKS, " "]:
-            rows = _split(lines, separator)
-            widths = collections.Counter(map(len, rows.values()))
-            for start, cells in rows.items():
-                names = _without_blank_end(cells)
-                # A title such as "Ratings" is a column's name too, but has no cell beside it.
-                named = sum(bool(role.among(names)) for role in roles) if names[1:] else 0
-                is_title = len(names) == 1 and not is_number(names[0])
-                regular = len(cells) > 1 and 2 * widths[len(cells)] > len(rows) and not is_title
-                # Commas are often inside cells, and other marks seldom.
-                plain = regular and not named and len(cells) > 2 and separator != ","
-                width = len(names) if named else len(cells) * regular
-                rank = named, regular or named > 1, separator != " ", plain, width
-                ranked.append((rank, start, cls(source, separator, rows)))
-        _, start, sheet = max(ranked, key=lambda candidate: candidate[0])
-        return sheet.from_row(start)
+    def holding(self, table: DuckDBPyRelation, has_names: bool = True, first_row: int = 1) -> Self:
+        texts = (f"coalesce(#{c + 1}::VARCHAR, '') AS c{c}" for c in range(len(table.columns)))
+        table.project(", ".join(texts)).create_view("source")
+        rows = self.database.execute(f"FROM source LIMIT {TOP_ROWS}").fetchall()
+        cells = ([cell.strip() for cell in row] for row in [table.columns] * has_names + rows)
+        top = {number: row for number, row in enumerate(cells, first_row) if any(row)}
+        return attrs.evolve(self, top=top, has_names=has_names)
+
+    def load(self, columns: Sequence[int], select: str) -> None:
+        """Make the table `cells` by a `select` from the data rows, whose texts are c0, c1, ..."""
+        above = 0 if self.has_names else self.first_row + self.has_header - 1
+        kept = [f"c{column}" for column in columns]
+        self.database.execute(f"""
+            CREATE VIEW rows AS SELECT *, {is_filled(kept)} AS filled FROM source OFFSET {above};
+            CREATE TABLE cells AS SELECT {select} FROM rows WHERE filled""")
+
+    def row_number(self, index: int) -> int:
+        """Where the user sees one of the rows that were loaded."""
+        filled = self.database.execute("SELECT filled FROM rows").fetchnumpy()["filled"]
+        return self.first_row + self.has_header + int(np.flatnonzero(filled)[index])
+
+    def starts(self, roles: Sequence[Role]) -> Iterator[tuple[tuple[int, ...], int, Self]]:
+        """Each row at which the table might start, after a rank that is highest for the likeliest.
+
+        That is the row that names the most `roles`, or else the first of the usual width.
+        """
+        widths = collections.Counter(map(len, self.top.values()))
+        for row, cells in itertools.islice(self.top.items(), 1 if self.has_names else None):
+            length = _length(cells)
+            is_title = length == 1 and not is_number(cells[0])
+            named = 0 if is_title else sum(bool(role.among(cells)) for role in roles)
+            if named == 1 and any(map(is_number, cells)):  # data can say `purchase` too
+                named = 0
+            usual = len(cells) > 1 and 2 * widths[len(cells)] > len(self.top) and not is_title
+            # Spaces and commas are often inside cells, and other separators seldom.
+            rare = usual and not named and len(cells) > 2 and self.separator != ","
+            width = length if named else len(cells) * usual
+            yield (usual or named > 1, self.separator != " ", named, rare, width), row, self
 
     def from_row(self, start: int) -> Self:
         return attrs.evolve(self, top={row: self.top[row] for row in self.top if row >= start})
+
+    def with_header(self, option: str, seems_to: object) -> Self:
+        has_header = self.has_names or {"yes": True, "no": False}.get(option, bool(seems_to))
+        return attrs.evolve(self, has_header=has_header)
 
     @property
     def first_row(self) -> int:
@@ -141,33 +154,16 @@ class Sheet:
     @functools.cached_property
     def names(self) -> Sequence[str]:
         """Without a header, columns go by their number from 1."""
+        first = self.rows[0]
         if self.has_header:
-            header, *below = self.rows
-            unnamed_end = below and all(len(row) == len(header) and row[-1] for row in below)
-            return header if unnamed_end else _without_blank_end(header)
-        width = max(len(_without_blank_end(row)) for row in self.rows)
-        return [str(1 + column) for column in range(min(width, len(self.rows[0])))]
+            return first[: _length(first)]
+        return [str(1 + c) for c in range(min(len(first), max(map(_length, self.rows))))]
+
+    def listed(self, *columns: int) -> str:
+        return listed(*(self.names[column] for column in columns))
 
     def fault(self, problem: str, row: int | None = None, column: int | None = None) -> InputError:
-        place = [self.source.name]
-        if row is not None:
-            place.append(f"row {row}")
+        place = self.name + f", row {row}" * (row is not None)
         if column is not None:
-            place.append(f"column {quoted(self.names[column])}")
-        return InputError(f"{', '.join(place)}: {problem}")
-
-
-def _split(lines: list[str], separator: str) -> dict[int, list[str]]:
-    """The row that would start at each line; a title's stray quote then spoils no other."""
-    text, separator = tidied("".join(lines), separator)
-    lines, rows = [f"{line}\n" for line in text.split("\n")], {}
-    for start in range(len(lines)):
-        with contextlib.suppress(csv.Error):
-            cells = next(csv.reader(lines[start:], delimiter=separator, skipinitialspace=True))
-            if "".join(cells).strip():
-                rows[start + 1] = [cell.strip() for cell in cells]
-    return rows
-
-
-def _without_blank_end(cells: Sequence[str]) -> Sequence[str]:
-    return cells[: max((place + 1 for place, cell in enumerate(cells) if cell), default=0)]
+            place += f", column {self.listed(column)}"
+        return InputError(f"{place}: {problem}")

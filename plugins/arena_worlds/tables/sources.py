@@ -1,167 +1,138 @@
-"""Whatever holds a table (an archive, a workbook, Parquet, a DataFrame), opened as text."""
+"""Whatever holds a table, opened as a sheet. Files are known by their content, not their name."""
 
 import contextlib
-import csv
 import gzip
+import itertools
+import re
+import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import Any
 
-import attrs
-import chardet
 import duckdb
+import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook
 
-from incentive_arena import InputError
+from arena_worlds.tables.delimited import SEPARATORS, TextSheet, encoding_of
+from arena_worlds.tables.sheet import Role, Sheet, listed
 
 MAX_UNPACKED = 10**9
 """Bytes. A plain file has no limit, since its size is no surprise."""
 _GZIP, _ZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "content.xml"}
-# Left to choose among all, a detector takes a few accents among digits for Thai.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_SAMPLE = 200_000
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, CalamineError, duckdb.Error)
-
-
-@attrs.frozen
-class Source:
-    name: str
-    """For messages."""
-    path: Path
-    """Delimited text."""
-    has_names: bool
-    """Whether its first row is known to name the columns."""
-    folder: Path
-    database: duckdb.DuckDBPyConnection
-    """Both are scratch space, which lasts while the source is open."""
-
-    def text(self) -> TextIO:
-        with self.path.open("rb") as file:
-            found = chardet.detect(
-                file.read(_SAMPLE), include_encodings=_ENCODINGS, no_match_encoding="utf-8"
-            )
-        # Escapes keep ids apart even where a byte further down does not fit.
-        return self.path.open(encoding=found["encoding"] or "utf-8", errors="backslashreplace")
-
-
-def name_of(source: object) -> str:
-    return str(source) if isinstance(source, Path) else "the DataFrame"
+_KNOWN_DTYPE = re.compile(r"(?i)u?int\d+|float(32|64)|bool(ean)?|str(ing)?|datetime64\[\w+\]")
+# That optimizer would work out for every cell what only an odd one needs.
+_SETTINGS = {"autoinstall_known_extensions": "no", "disabled_optimizers": "common_subexpressions"}
 
 
 @contextlib.contextmanager
-def opened(source: object) -> Iterator[Source]:
-    """A path or a DataFrame. Files are known by their content, not their name."""
-    with tempfile.TemporaryDirectory(prefix="arena-") as scratch:
-        settings: dict[str, Any] = {
-            "temp_directory": scratch,
-            "autoinstall_known_extensions": False,
-            # It would work out for every cell what only an odd one needs.
-            "disabled_optimizers": "common_subexpressions",
-        }
-        with duckdb.connect(config=settings) as database:
-            database.execute("SET enable_progress_bar = false")
-            name, folder = name_of(source), Path(scratch)
-            try:
-                path, has_names = _as_text(source, folder, database)
-            except InputError as error:
-                raise InputError(f"{name}: {error}") from None
-            except (*_DAMAGE, RuntimeError) as error:  # zipfile's, for a password
-                reason = str(error).partition("\n")[0].replace(scratch, "")
-                raise InputError(f"{name}: it cannot be opened: {reason}") from None
-            yield Source(name, path, has_names, folder, database)
+def opened(source: object, roles: Sequence[Role]) -> Iterator[Sheet]:
+    """A path or a DataFrame, from the row that seems to start a table with these `roles`."""
+    with (
+        tempfile.TemporaryDirectory(prefix="arena-") as scratch,
+        duckdb.connect(config={"temp_directory": scratch, **_SETTINGS}) as database,
+    ):
+        database.execute("SET enable_progress_bar = false")
+        sheet = Sheet(str(source) if isinstance(source, Path) else "the DataFrame", database)
+        try:
+            if isinstance(source, Path):
+                forms = _file(sheet, _unpacked(sheet, source, Path(scratch)), Path(scratch, "copy"))
+            else:
+                forms = [sheet.holding(_frame(sheet, source))]
+            if not (starts := [start for form in forms for start in form.starts(roles)]):
+                raise sheet.fault("it holds no table")
+            _, row, form = max(starts, key=lambda start: start[0])
+            yield form.from_row(row)
+        except (*_DAMAGE, RuntimeError) as error:  # zipfile's, for a password
+            reason = str(error).partition("\n")[0].replace(scratch, "")
+            raise sheet.fault(f"it cannot be opened: {reason}") from None
 
 
-def _as_text(source: Any, folder: Path, database: duckdb.DuckDBPyConnection) -> tuple[Path, bool]:
-    text = folder / "table.csv"
-    if not isinstance(source, Path):
-        _relation(source, database).write_csv(str(text), header=True)
-        return text, True
-    path = _unpacked(source, folder / "unpacked")
-    if (start := _first_bytes(path)) == _PARQUET:
-        (link := folder / "table.parquet").symlink_to(path.absolute())  # DuckDB expands * and []
-        table = database.read_parquet(str(link))
-        rows, columns = table.shape
-        _require_small(2 * rows * columns)
-        table.write_csv(str(text), header=True)
-        return text, True
-    if start in (_ZIP, _XLS):
-        _write_sheet(path, text)
-        return text, False
-    return path, False
+def _file(sheet: Sheet, path: Path, copy: Path) -> list[Sheet]:
+    """Each way in which the file might be read."""
+    database = sheet.database
+    if _starts(path, _PARQUET):  # from a copy, since DuckDB takes * and [] in a name for a pattern
+        table = database.read_parquet(str(shutil.copyfile(path, copy)))
+        _require_small(sheet, 2 * len(table) * len(table.columns))
+        return [sheet.holding(table)]
+    if _starts(path, _ZIP, _XLS):
+        return [sheet.holding(_workbook(sheet, path), has_names=False)]
+    text = TextSheet(sheet.name, database, path=path, encoding=encoding_of(path), body=copy)
+    with text.text() as file:
+        start = file.read(4096)
+        if re.match(r'\s*\[?\s*\{\s*"', start):
+            with copy.open("w", encoding="utf-8") as target:
+                target.writelines(itertools.chain([start], file))
+            keys = database.read_json(str(copy), maximum_depth=1, records="true").columns
+            table = database.read_json(str(copy), columns=dict.fromkeys(keys, "VARCHAR"))
+            return [sheet.holding(table, first_row=0)]
+    if group := re.match(r"\d+:(?=\n)", start):
+        problem = f"its rows are grouped under lines such as {group[0]!r}, which is no known layout"
+        raise sheet.fault(f"{problem}; give each row a column for its item")
+    return [] if start.count("\0") > 1 else [*map(text.split_at, SEPARATORS)]
 
 
-def _relation(frame: Any, database: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyRelation:
+def _frame(sheet: Sheet, frame: Any) -> duckdb.DuckDBPyRelation:
     if hasattr(frame, "reset_index"):  # pandas, whose index often holds the ids
-        return database.from_df(frame.reset_index(drop=not any(frame.index.names)))
-    if hasattr(frame, "__arrow_c_stream__"):
-        return database.from_arrow(frame.__arrow_c_stream__())
-    raise InputError(f"it must be a pandas, Polars or Arrow table, not a {type(frame).__name__}")
+        frame = frame.to_frame() if frame.ndim == 1 else frame
+        frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+        odd = [c for c, dtype in frame.dtypes.items() if not _KNOWN_DTYPE.fullmatch(dtype.name)]
+        return sheet.database.from_df(frame.astype(dict.fromkeys(odd, "string")))
+    if not hasattr(frame, "__arrow_c_stream__"):
+        kind = type(frame).__name__
+        raise sheet.fault(f"it must be a pandas, Polars or Arrow table, not a {kind}")
+    sheet.database.from_arrow(frame.__arrow_c_stream__()).create("frame")  # a stream is read once
+    return sheet.database.table("frame")
 
 
-def _unpacked(path: Path, target: Path) -> Path:
-    if _first_bytes(path).startswith(_GZIP):
-        with gzip.open(path) as packed:
-            _copy(packed, target)
-        return _unzipped(target, target.with_name("unzipped"))
-    return _unzipped(path, target)
+def _workbook(sheet: Sheet, path: Path) -> duckdb.DuckDBPyRelation:
+    """The one tab that holds a table, with its rows numbered as on the screen."""
+    with path.open("rb") as file:
+        book = CalamineWorkbook.from_filelike(file)
+    tabs = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+    tab, *others = [tab for tab in tabs if tab.height > 2 and tab.width > 1] or tabs[:1]
+    if others:
+        names = listed(tab.name, *(other.name for other in others))
+        raise sheet.fault(f"several sheets hold a table ({names}); save one as a file of its own")
+    # A workbook has only floats, so 7 arrives as 7.0.
+    rows = [
+        [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row]
+        for row in tab.to_python(skip_empty_area=False) or [[""]]
+    ]
+    columns = {f"c{c}": cells.copy() for c, cells in enumerate(np.array(rows, dtype=object).T)}
+    return sheet.database.register("workbook", columns).table("workbook")
 
 
-def _unzipped(path: Path, target: Path) -> Path:
-    """The one file of a zip archive, or `path` if it is a workbook or no zip at all."""
-    if _first_bytes(path) != _ZIP:
+def _unpacked(sheet: Sheet, path: Path, folder: Path) -> Path:
+    """What a gzip or a zip of one file holds. Any other file stays as it is."""
+    if _starts(path, _GZIP):
+        with gzip.open(path) as packed, (path := folder / "unpacked").open("wb") as file:
+            while block := packed.read(2**20):
+                _require_small(sheet, file.tell() + len(block))
+                file.write(block)
+    if not _starts(path, _ZIP):
         return path
     with zipfile.ZipFile(path) as archive:
+        _require_small(sheet, sum(member.file_size for member in archive.infolist()))
         if _WORKBOOK_PARTS & set(archive.namelist()):
             return path
         files = [n for n in archive.namelist() if n[-1] != "/" and Path(n).name[0] != "."]
         if len(files) != 1:
-            some = f" ({', '.join(map(repr, files[:8]))})" if files else ""
-            raise InputError(f"it holds {len(files):,} files{some}; unpack it and name one")
-        _require_small(archive.getinfo(files[0]).file_size)
-        with archive.open(files[0]) as packed:
-            _copy(packed, target)
-    return target
+            some = f" ({listed(*files)})" * bool(files)
+            raise sheet.fault(f"it holds {len(files):,} files{some}; unpack it and name one")
+        return Path(archive.extract(files[0], folder / "unzipped"))
 
 
-def _copy(packed: IO[bytes] | gzip.GzipFile, target: Path) -> None:
-    with target.open("wb") as file:
-        while block := packed.read(2**20):
-            _require_small(file.tell() + len(block))
-            file.write(block)
-
-
-def _write_sheet(path: Path, target: Path) -> None:
-    """The one sheet that holds a table, with its rows numbered as on the screen."""
-    if _first_bytes(path) == _ZIP:
-        with zipfile.ZipFile(path) as archive:
-            _require_small(sum(member.file_size for member in archive.infolist()))
+def _starts(path: Path, *marks: bytes) -> bool:
     with path.open("rb") as file:
-        book = CalamineWorkbook.from_filelike(file)
-    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
-    tables = [sheet for sheet in sheets if sheet.height > 2 and sheet.width > 1] or sheets[:1]
-    if len(tables) > 1:
-        names = ", ".join(repr(sheet.name) for sheet in tables[:8])
-        raise InputError(f"several sheets hold a table ({names}); save one as a file of its own")
-    with target.open("w", encoding="utf-8", newline="") as text:
-        csv.writer(text).writerows(
-            # A workbook has only floats, so the id 7 arrives as 7.0.
-            [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
-            for row in tables[0].to_python(skip_empty_area=False)
-        )
+        return file.read(4).startswith(marks)
 
 
-def _first_bytes(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(4)
-
-
-def _require_small(size: int) -> None:
+def _require_small(sheet: Sheet, size: int) -> None:
     if size > MAX_UNPACKED:
-        raise InputError(
-            f"it unpacks to more than the limit of {MAX_UNPACKED / 1e9:g} GB; "
-            "if that is expected, unpack it to plain text yourself"
-        )
+        problem = f"it unpacks to more than the limit of {MAX_UNPACKED / 1e9:g} GB"
+        raise sheet.fault(f"{problem}; if that is expected, unpack it to plain text yourself")

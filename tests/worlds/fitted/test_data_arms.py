@@ -39,7 +39,8 @@ def test_every_world_holds_the_files_rows_in_some_order(save):
 
 def test_the_report_on_data_that_fits_the_paper(load):
     assert load(LINEAR).notes() == (
-        "read 3 arms; the system sees 2 features and the user 1",
+        "read 3 arms; the system sees 2 features and the user 1; "
+        "columns taken: id 'arm', mean 'mean', system 'v1', 'v2', user 'x1'",
         "Assumption 1 (x = P v) holds to within 0.01%",
         "linearity in the user features holds to within 0.01%",
         "linearity in the system features holds to within 0.01%",

@@ -160,7 +160,8 @@ def test_every_row_and_person_is_accounted_for(tmp_path):
     rows += [(1, "often", 4)] * 9  # one rater, however many rows
     assert prepared(write(tmp_path / "a.csv", rows), arms=6, user_dim=2).notes()[:4] == (
         "read 41 ratings from 1 to 5, by 7 people of 8 items; "
-        "repeats of a person and item, averaged with the first: 8",
+        "repeats of a person and item, averaged with the first: 8; "
+        "columns 'user', 'item' and 'rating' are taken as user, item and rating",
         "the arms are the 6 most-rated items; their factors rest on 24 ratings "
         "(not used: 2 of the 2 other items, 7 by people left out)",
         "those come from 4 people "

@@ -96,7 +96,8 @@ SAME_DATA = {
 @pytest.mark.parametrize("form", SAME_DATA)
 def test_a_saved_form_gives_the_clean_result(load, clean, form):
     pool = load(SAME_DATA[form])
-    assert (pool, pool.notes) == (clean, clean.notes)
+    assert (pool, pool.notes[1:]) == (clean, clean.notes[1:])
+    assert re.sub("'.*'", "", pool.notes[0]) == re.sub("'.*'", "", clean.notes[0])
 
 
 def test_one_changed_rating_gives_another_result(load):
@@ -115,7 +116,7 @@ FAULTS = [
     (with_line(5, " ,100,3"), ", row 5, column 'user': the cell is empty"),
     (with_line(5, "1,100"), ", row 5, column 'rating': the row ends after 2 of 3 cells"),
     (with_line(5, "1,100,3,5"), ", row 5: the row has more cells than the header's 3"),
-    (with_line(5, "1,100,3,5", CLEAN.replace("\n", ",\n")), ", row 5: the row has more cells"),
+    (with_line(5, "1,100,3,5,", CLEAN.replace("\n", ",\n")), ", row 5: the row has more cells"),
     (with_line(5, '1,"100,3'), ", row 5: a quoted cell does not end properly"),
     (with_line(5, '1,100,"3,5"'), ", row 5, column 'rating': '3,5' has a decimal comma, and"),
     (with_line(5, "user,item,rating"), ", row 5, column 'rating': 'rating' is not a number"),

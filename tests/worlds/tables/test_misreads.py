@@ -1,0 +1,198 @@
+"""No cell's text changes on its way in, and a guessed column is checked against the data."""
+
+import gzip
+import json
+import re
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+from arena_worlds import Arms, Ratings
+from arena_worlds.tables.long import read_long
+from arena_worlds.tables.options import RatedOptions
+from arena_worlds.tables.wide import read_wide
+from incentive_arena import InputError
+
+_STARS = np.random.default_rng(0).integers(1, 6, size=(24, 8))
+ROWS = [(user, item, int(stars)) for (user, item), stars in np.ndenumerate(_STARS)]
+HEADER = ("user", "item", "rating")
+SHOWINGS = [(900 + row, f"ad{row % 4}", int(row % 5 == 0)) for row in range(24)]
+
+
+def text(rows, separator=","):
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content):
+        path = tmp_path / "a [1]*"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+def read(source, **options):
+    """Each row's item and rating."""
+    cells = read_long(source, RatedOptions(**options))
+    return list(zip(cells.item_ids[cells.items], cells.values, strict=True))
+
+
+EXPECTED = [(str(item), stars) for _, item, stars in ROWS]
+
+
+@pytest.mark.parametrize("separator", [",", ",   ", "::", " ", "   "])
+def test_spaces_and_separators_inside_quotes_stay(save, separator):
+    names = ["tea, green", "tea,green", "tea,  green", "tea::green", 'a,  ""b""', "a\n  b"]
+    rows = [(1, f'"{name}"', 3, '"two  spaces"') for name in names]
+    found = read(save(text([(*HEADER, "note"), *rows], separator)))
+    assert [item for item, _ in found] == [name.replace('""', '"') for name in names]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
+def test_a_first_accent_far_down_is_decoded(save, encoding):
+    rows = [(user, f"Heat {user % 20}", user % 3, "plain text " * 50) for user in range(2200)]
+    content = text([(*HEADER, "note"), *rows, (1, "Amélie", 4, "")])
+    assert content.index("é") > 10**6
+    assert read(save(content.encode(encoding)))[-1] == ("Amélie", 4)
+
+
+def test_frames_and_parquet_keep_their_text(save, tmp_path):
+    names = ["Amélie", "tea,  green", 'a "b"', "a\r\nb", "a\nb"]
+    frame = pd.DataFrame({"user": 1, "item": names, "rating": np.float32(0.1)})
+    duckdb.from_df(frame).write_parquet(str(tmp_path / "b"))
+    parquet = save((tmp_path / "b").read_bytes())
+    for source in [frame, duckdb.from_df(frame), parquet]:
+        assert read(source) == [(name, 0.1) for name in names]
+
+
+def test_no_type_of_column_blocks_a_frame():
+    frame = pd.DataFrame(ROWS, columns=HEADER)
+    frame["month"] = [pd.Period(f"2024-0{1 + item}") for item in frame["item"]]
+    frame = frame.assign(band=pd.cut(frame["user"], 3), z=1j, tags=[[1]] * len(frame))
+    assert read(frame) == EXPECTED
+    assert read(frame, item_column="month")[1] == ("2024-02", ROWS[1][2])
+
+
+def test_a_fault_in_a_frame_has_its_row():
+    frame = pd.DataFrame([(1, 2, "3"), (None, None, None), (1, 3, "good")], columns=HEADER)
+    with pytest.raises(InputError, match="the DataFrame, row 4, column 'rating': 'good'"):
+        read(frame)
+
+
+def test_json_lines_are_a_table(save):
+    records = [{"overall": r, "reviewerID": u, "asin": i, "style": {"a": [1]}} for u, i, r in ROWS]
+    del records[0]["style"]
+    records[1]["asin"] = "1"
+    lines = "\n".join(map(json.dumps, records))
+    for content in [lines, gzip.compress(lines.encode("utf-8-sig")), json.dumps(records, indent=1)]:
+        assert read(save(content)) == EXPECTED
+    with pytest.raises(InputError, match="row 3, column 'overall': 'good' is not a number"):
+        read(save("\n".join(map(json.dumps, [*records[:2], records[2] | {"overall": "good"}]))))
+
+
+def test_json_ids_that_look_like_times_stay_as_they_are(save):
+    record = {"user": 1, "item": "2024-01-02T03:04:05Z", "rating": 3}
+    assert read(save(json.dumps(record))) == [(record["item"], 3)]
+
+
+def test_float_ids_are_whole_numbers(save):
+    ids = ["7", "7.0", "7.00", "7.5", "7.000", "v7.0"]
+    found = read(save(text([HEADER, *((1, item, 3) for item in ids)])))
+    assert [item for item, _ in found] == ["7", "7", "7", "7.5", "7.000", "v7.0"]
+    frame = pd.DataFrame(ROWS, columns=HEADER, dtype=float)
+    assert read(frame) == EXPECTED
+    pivot = frame.pivot(index="user", columns="item", values="rating")
+    assert list(read_wide(pivot, RatedOptions()).item_ids) == list("01234567")
+    arms = pd.DataFrame({"arm": [7.0, 8.0], "mean": [0.1, 0.2]})
+    assert Arms.from_frame(arms, features="indices").pool.ids == ("7", "8")
+
+
+def test_the_columns_taken_are_named(save):
+    scenario = Ratings(file=save(text([("Member", "SKU", "Stars"), *ROWS]))).prepare()
+    assert "columns 'Member', 'SKU' and 'Stars' are taken as user, item" in scenario.notes()[0]
+
+
+DOUBTFUL = {
+    "items first": ([(i, u, r) for u, i, r in ROWS], "8 ids in column 1 and 24 in column 2"),
+    "named items first": ([(f"B{i}", f"A{u}", r) for u, i, r in ROWS[:96]], "8 ids in column 1"),
+    "a row's id first": ([(n, i, r) for n, (_, i, r) in enumerate(ROWS)], "192 ids in column 1"),
+    "times": ([(u, i, 14 * 10**8 + r) for u, i, r in ROWS], "as large as times"),
+    "dates": ([HEADER, *((u, i, 20240100 + r) for u, i, r in ROWS)], "as large as times"),
+    "stars last": ([(u, i, 2000 + r, r) for u, i, r in ROWS], "next column looks more like stars"),
+    "an item's own": ([HEADER, *((u, i, 1 + i) for u, i, _ in ROWS)], "rows of each item"),
+    "a person's own": ([HEADER, *((u, i, 1 + u) for u, i, _ in ROWS)], "rows of each person"),
+    "a parcel's weight": (
+        [("user", "item", "weight", "Quantity"), *((u, i, 70 * r, r) for u, i, r in ROWS)],
+        "a weight is that of the goods",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", DOUBTFUL)
+def test_a_guess_that_the_data_contradict_is_asked_about(save, case):
+    rows, message = DOUBTFUL[case]
+    path, has_header = save(text(rows)), rows[0][0] == "user"
+    with pytest.raises(InputError, match=message):
+        read(path)
+    names = rows[0][:3] if has_header else "123"
+    chosen = {f"{role}_column": name for role, name in zip(HEADER, names, strict=True)}
+    expected = [(str(row[1]), row[2]) for row in rows[has_header:]]
+    assert read(path, **chosen) == read(path, check_columns=False) == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "settings", "message"),
+    [
+        ("id,ad_id,click", {"layout": "log"}, "'id', 'ad_id' could each be the id column"),
+        ("id,banner,click", {"layout": "log"}, "24 rows have 24 ids, so these may name rows"),
+        ("id,ad_id,click", {"features": "indices"}, "every value is 0 or 1; if each row is one"),
+    ],
+)
+def test_the_rows_of_a_log_are_not_taken_for_arms(save, header, settings, message):
+    path = save(f"{header}\n{text(SHOWINGS)}")
+    with pytest.raises(InputError, match=message):
+        Arms(file=path, **settings).prepare()
+    pool = Arms(file=path, layout="log", id_column=header.split(",")[1]).prepare().pool
+    assert sorted(pool.ids) == ["ad0", "ad1", "ad2", "ad3"]
+
+
+def test_an_arm_with_no_mean_is_left_out_and_counted(save):
+    path = save("anime_id,name,rating\n1,Alpha,8\n5,Delta,\n3,Gamma,6\n4,Gamma,5\n")
+    pool = Arms(file=path, features="indices").prepare().pool
+    assert dict(zip(pool.ids, pool.truth, strict=True)) == {"1": 8, "3": 6, "4": 5}
+    assert "rows with no mean, left out: 1; columns taken: id 'anime_id'" in pool.notes[0]
+    pool = Arms(file=save("ad,reward\na,1\nc,NA\nb,2\na,4\nb,1\n"), layout="log").prepare().pool
+    assert dict(zip(pool.ids, pool.truth, strict=True)) == {"a": 2.5, "b": 1.5}
+    with pytest.raises(InputError, match="row 3, column 'x': the cell is empty"):
+        Arms(file=save("v,x,mean\n1,1,1\n1,,2\n")).prepare()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            "Name,Notes,Vendor\n" + '#1,"a b: c\nd e f\ng h i\nj",x\n' * 5,
+            "'Name', 'Notes', 'Vendor'",
+        ),
+        (
+            "buyer,title,kind,hours\n1,a,play,3\n1,b,purchase,1\n",
+            "row 1: no user column among 'buy",
+        ),
+        (
+            "1:\n700,1,2004-02-20\n701,2,2004-02-19\n",
+            "lines such as '1:', which is no known layout",
+        ),
+    ],
+)
+def test_a_table_with_unknown_names_is_described_rightly(save, content, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        read(save(content))
+
+
+def test_an_unnamed_last_column_is_ignored(save):
+    rows = [(*row, "1" * (row[0] % 2)) for row in ROWS]
+    assert read(save(text([(*HEADER, ""), *rows]))) == EXPECTED
