@@ -71,7 +71,8 @@ def parameter[Value](
         if bound is not None
     ]
 
-    def validate(_: object, field: attrs.Attribute[Any], value: Any) -> None:
+    # Pickling evaluates these annotations, and `Attribute[Any]` exists only for type checkers.
+    def validate(_: object, field: Any, value: Any) -> None:
         if choices and value not in choices:
             raise unknown(field.name, str(value), choices)
         if value is None and default is None:
