@@ -1,4 +1,6 @@
+import os
 import signal
+import sys
 
 import pytest
 from hypothesis import settings
@@ -6,6 +8,9 @@ from threadpoolctl import threadpool_limits
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+# Containers often set this, and each process that a test starts would compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 # A shell's background job ignores Ctrl-C, and so would the commands that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

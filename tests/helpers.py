@@ -1,5 +1,6 @@
 """What several test files share."""
 
+import contextlib
 import gc
 import json
 import os
@@ -11,8 +12,10 @@ from pathlib import Path
 
 import attrs
 import numpy as np
+from click.testing import CliRunner
 
 from incentive_arena.api.trace import play_here
+from incentive_arena.cli import main
 from incentive_arena.engine.accounts import Stretch
 from incentive_arena.protocol.rounds import Round, tie_order
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO
@@ -23,13 +26,40 @@ PLUGINS = ROOT / "tests" / "plugins"
 SMALL = "paper:arms=12,system_dim=7,user_dim=3,horizon=60"
 
 
-def arena(*arguments, expect=0, python=sys.executable, **options):
-    """Run the real command in a new process, and check its exit code."""
-    command = [str(python), "-m", "incentive_arena", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **options)
+def arena(*arguments, expect=0, process=False, python=None, cwd=".", **options):
+    """Run the command, and check its exit code.
+
+    It runs in this process, unless `process`, `python` or an option of `subprocess.run` such as
+    `env` asks for a new one, which costs about a second more.
+    """
+    words = list(map(str, arguments))
+    if process or python or options:
+        command = [python or sys.executable, "-m", "incentive_arena", *words]
+        options |= {"cwd": cwd, "capture_output": True, "encoding": "utf-8", "timeout": 300}
+        done = subprocess.run(command, **options)
+    else:
+        with contextlib.chdir(cwd), own_imports():
+            result = CliRunner(catch_exceptions=False, capture="fd").invoke(
+                main, words, prog_name="arena"
+            )
+        done = subprocess.CompletedProcess(words, result.exit_code, result.stdout, result.stderr)
     assert done.returncode == expect, done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+@contextlib.contextmanager
+def own_imports():
+    """Forget the plugin files and their helpers that the block imports, as an exit would."""
+    path, before = list(sys.path), set(sys.modules)
+    try:
+        yield
+    finally:
+        added = tuple(set(sys.path) - set(path))
+        sys.path[:] = path
+        for name in sys.modules.keys() - before:
+            if str(getattr(sys.modules[name], "__file__", "")).startswith(added):
+                del sys.modules[name]
 
 
 def compare_json(*arguments, **options):

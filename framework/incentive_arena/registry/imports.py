@@ -64,17 +64,19 @@ def _offer_to_new_processes(name: str, path: Path) -> None:
     has_folder = _forwarding_folder.cache_info().currsize
     if has_folder or not importlib.machinery.PathFinder.find_spec(name):
         with contextlib.suppress(OSError):  # few plugins need it, so a full disk stops none
-            Path(_forwarding_folder().name, f"{name}.py").write_text(
+            folder = _forwarding_folder().name
+            Path(folder, f"{name}.py").write_text(
                 f"from {__name__} import Path, import_file\n"
                 f"import_file(__name__, Path({str(path)!a}))\n"
             )
+            if folder not in sys.path:
+                sys.path.append(folder)
 
 
 @functools.cache
 def _forwarding_folder() -> tempfile.TemporaryDirectory[str]:
     folder = tempfile.TemporaryDirectory(prefix="arena-", ignore_cleanup_errors=True)
     atexit.register(folder.cleanup)
-    sys.path.append(folder.name)
     return folder
 
 

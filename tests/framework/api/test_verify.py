@@ -232,7 +232,7 @@ def test_only_plugins_that_the_caller_names_are_run(tmp_path):
         "compare", "flat", "--plugin", plugin, "--scenario", SMALL, "--out", "r.json", cwd=tmp_path
     )
     marker.unlink()
-    assert "--plugin" in arena("verify", "r.json", cwd=tmp_path, expect=1).stdout
+    assert "--plugin" in arena("verify", "r.json", cwd=tmp_path, expect=1, process=True).stdout
     assert not marker.exists()
     arena("verify", "r.json", "--plugin", plugin, cwd=tmp_path)
 

@@ -34,9 +34,8 @@ OPTIONS = (
 
 @pytest.fixture(scope="module")
 def document():
-    done = arena(
-        "compare", *REASONS, *SOUND, *OPTIONS, "--timeout", 2, "--format", "json", expect=1
-    )
+    options = *OPTIONS, "--timeout", 2, "--format", "json"
+    done = arena("compare", *REASONS, *SOUND, *options, expect=1, process=True)
     return json.loads(done.stdout)
 
 

@@ -30,7 +30,7 @@ def pay(round):
 def test_a_plugin_may_start_a_thread_and_use_a_pool(tmp_path):
     (tmp_path / "rule.py").write_text(flat_pay_plugin(pay="pay(round)", preamble=THREAD_AND_POOL))
     options = "--scenario", SMALL, "--seeds", 1, "--timeout", 60
-    document = compare_json("flat", "--plugin", tmp_path / "rule.py", *options)
+    document = compare_json("flat", "--plugin", tmp_path / "rule.py", *options, process=True)
     assert totals(document)["flat", SMALL][1] == [6]
 
 
