@@ -54,7 +54,7 @@ def test_spaces_and_separators_inside_quotes_stay(save, separator):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
 def test_a_first_accent_far_down_is_decoded(save, encoding):
-    rows = [(user, f"Heat {user % 20}", user % 3, "plain text " * 50) for user in range(2200)]
+    rows = [(user, f"Heat {user % 20}", 1 + user % 3, "plain text " * 50) for user in range(2200)]
     content = text([(*HEADER, "note"), *rows, (1, "Amélie", 4, "")])
     assert content.index("é") > 10**6
     assert read(save(content.encode(encoding)))[-1] == ("Amélie", 4)
