@@ -166,7 +166,10 @@ def _naming(path: Path, verb: str = "open") -> Iterator[None]:
     try:
         yield
     except (sqlite3.Error, OSError) as error:
-        raise InputError(f"cannot {verb} the campaign {path}: {error}") from None
+        message = f"cannot {verb} the campaign {path}: {error}"
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_CORRUPT:  # as if half merged
+            message += f"; if it had a -wal file, put that beside it as {path.name}-wal"
+        raise InputError(message) from None
 
 
 def _is_blank(path: Path) -> bool:

@@ -216,6 +216,20 @@ def test_a_long_audit_holds_up_no_call_and_no_copy_hides_what_it_lacks(path, tmp
         assert spent(shutil.copy(path, tmp_path / "later.db")) == 620
 
 
+def test_a_copy_that_overlapping_audits_left_half_merged_asks_for_its_wal(path, tmp_path):
+    with create(path) as campaign, contextlib.ExitStack() as first:
+        first.enter_context(stranger(path, "BEGIN", AUDIT))
+        pay(campaign, 30)
+        with stranger(path, "BEGIN", AUDIT):
+            first.close()
+            pay(campaign, 1)
+            copy = shutil.copy(path, tmp_path / "copy.db")
+            with pytest.raises(InputError, match=r"beside it as copy\.db-wal"):
+                reopen(copy)
+            shutil.copy(f"{path}-wal", tmp_path / "copy.db-wal")
+    assert spent(copy) == 310
+
+
 def test_an_audit_may_outlast_a_killed_service(path, fork):
     create(path).close()
     with stranger(path, "BEGIN", AUDIT):
