@@ -10,7 +10,7 @@ from arena_mechanisms import arena_compensation_policies
 from arena_worlds import arena_suites
 from incentive_arena import RunError, kernels, worlds
 from incentive_arena.engine.ledger import tally
-from incentive_arena.engine.loop import play
+from incentive_arena.engine.playing import play
 
 # Arms, system dimensions, seeds, rounds.
 SIZES = [

@@ -27,6 +27,7 @@ from incentive_arena.toolkit.ridge import Ridge
 from incentive_arena.toolkit.streams import Rng
 lazy from incentive_arena.api.check import CheckFailed, Finding, check
 lazy from incentive_arena.api.compare import compare
+lazy from incentive_arena.api.game import Game
 lazy from incentive_arena.api.rows import Row, load_rows, save_rows
 lazy from incentive_arena.api.sweep import sweep
 lazy from incentive_arena.api.trace import Trace, trace, worlds
@@ -75,6 +76,7 @@ __all__ = [
     "Finding",
     "Floats",
     "Format",
+    "Game",
     "InputError",
     "Ints",
     "LinearFit",

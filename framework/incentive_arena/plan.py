@@ -37,6 +37,19 @@ class PlannedMechanism:
         return cls(mechanism, fingerprint(mechanism, index))
 
 
+def prepared(name: str, scenario: Scenario, seed: int) -> tuple[Scenario, Nature]:
+    """A scenario that has read its files and is known to make a world, and that world."""
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            scenario = scenario.prepare()
+            nature = Nature(scenario, [seed])
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{name}: {explain(error)}") from error
+    if reason := objection(scenario.user, nature.user_changes(), nature.worlds[0].public):
+        raise InputError(f"{name}: its user model cannot play here: {reason}")
+    return scenario, nature
+
+
 @attrs.frozen(eq=False)
 class PlannedScenario:
     """A prepared scenario, known to make a world and to fit in memory."""
@@ -51,16 +64,10 @@ class PlannedScenario:
 
     @classmethod
     def of(cls, scenario: Named[Scenario], seed: int, index: SourceIndex) -> PlannedScenario:
-        try:
-            with contextlib.redirect_stdout(sys.stderr):
-                scenario = attrs.evolve(scenario, instance=scenario.instance.prepare())
-                nature = Nature(scenario.instance, [seed])
-        except (Exception, SystemExit) as error:
-            raise InputError(f"{scenario.name}: {explain(error)}") from error
+        instance, nature = prepared(scenario.name, scenario.instance, seed)
+        scenario = attrs.evolve(scenario, instance=instance)
         changes = {side: nature.changes(side) for side in SIDES}
         public = frozenset(nature.worlds[0].public)
-        if reason := objection(scenario.instance.user, changes["user_features"], public):
-            raise InputError(f"{scenario.name}: its user model cannot play here: {reason}")
         run_bytes, hot_bytes = run_sizes(nature)
         require_memory(run_bytes, f"one run of {scenario.name}")
         return cls(scenario, fingerprint(scenario, index), run_bytes, hot_bytes, changes, public)

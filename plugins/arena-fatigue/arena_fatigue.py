@@ -25,6 +25,7 @@ class Wear(Dynamics):
     """One run's state: each arm's mean, which falls with a pull and climbs back at rest."""
 
     stretch = 1  # the next round's means depend on this round's pull
+    handles = ("walk-aways",)
 
     def __init__(self, rested: Floats, wear: float, recovery: float) -> None:
         self.rested, self.wear, self.recovery = rested, wear, recovery
@@ -38,14 +39,16 @@ class Wear(Dynamics):
     def observe(self, pulls: Pulls) -> None:
         (arm,), (mean,) = pulls.arm, pulls.mean
         self.means = self.means + self.recovery * (self.rested - self.means)
-        self.means[arm] = (1 - self.wear) * mean
-        self.exposure[arm] += 1
+        if pulls.bought[0]:
+            self.means[arm] = (1 - self.wear) * mean
+            self.exposure[arm] += 1
         self.earned += mean
 
     def totals(self) -> dict[str, float]:
         # Regret is against the arms as the run left them, so it misses the harm of wearing
         # them all out. What was earned does not.
-        return {"earned": self.earned, "top_exposure": self.exposure.max() / self.exposure.sum()}
+        top = self.exposure.max() / max(self.exposure.sum(), 1)
+        return {"earned": self.earned, "top_exposure": top}
 
 
 @attrs.frozen(kw_only=True)

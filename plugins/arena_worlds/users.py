@@ -32,13 +32,14 @@ class Myopic(_WithPrior):
     """The paper's user: learns by ridge regression and takes the best estimate plus payment."""
 
     batched = True
-    handles = "all"
+    handles = ("all", "walk-aways", "unrated")
 
     regularization: float = parameter(0.1, "The user's ridge penalty lambda.", above=0)
 
     def start(self, setting: Setting) -> None:
         self.ridge = Ridge(setting.features, self.regularization)
         self.rng, self.arms = setting.rng, setting.features.shape[-2]
+        self.may_leave = "walk-aways" in setting.changes
 
     def arrive(self, visit: Visit) -> None:
         self.ridge.set_features(visit.features)
@@ -53,7 +54,7 @@ class Myopic(_WithPrior):
     def learn(self, outcome: Outcome, reward: PerRun) -> None:
         """The ridge holds how far rewards lie from the prior."""
         surprise = reward - self.prior if self.prior else reward
-        self.ridge.update(outcome.arm, surprise, outcome.features)
+        self.ridge.update(outcome.arm, surprise, outcome.features, where=outcome.rated)
 
 
 @attrs.define
@@ -64,9 +65,10 @@ class Logit(Myopic):
 
     def choose(self, round: Round, offer: Offer) -> PerRun:
         # The best arm after adding Gumbel noise is a draw from the logit distribution.
-        uniform = self.rng.random(self.arms) + np.finfo(np.float64).tiny
+        uniform = self.rng.random(self.arms + self.may_leave) + np.finfo(np.float64).tiny
         whims = -self.temperature * np.log(-np.log(uniform))
-        return round.choice(round.user_estimates + whims, offer)
+        outside = round.user_outside + whims[..., -1]
+        return round.choice(round.user_estimates + whims[..., : self.arms], offer, outside)
 
 
 @attrs.define
@@ -112,6 +114,9 @@ class MoneyScaled(Myopic):
     def estimates(self) -> Floats:
         return super().estimates() / self.value
 
+    def in_money(self, reward: float) -> float:
+        return reward / self.value
+
 
 @attrs.define
 class Inflating(Myopic):
@@ -135,7 +140,6 @@ class HabitForming(Myopic):
     def start(self, setting: Setting) -> None:
         super().start(setting)
         self.habits = np.zeros(setting.features.shape[:-1])
-        self.runs = np.indices(self.habits.shape[:-1])
 
     def estimates(self) -> Floats:
         return super().estimates() + self.habits
@@ -143,7 +147,7 @@ class HabitForming(Myopic):
     def observe(self, outcome: Outcome) -> None:
         super().observe(outcome)
         self.habits *= 1 - 1 / self.memory
-        self.habits[*self.runs, outcome.arm] += self.habit / self.memory
+        self.habits[place(outcome.arm, outcome.bought)] += self.habit / self.memory
 
 
 @attrs.define
@@ -191,7 +195,7 @@ class Informed(UserModel):
     """Knows their true mean rewards, and has nothing to learn."""
 
     batched = True
-    handles = "all"
+    handles = ("all", "walk-aways", "unrated")
 
     def arrive(self, visit: Visit) -> None:
         self.means = visit.means
@@ -205,7 +209,7 @@ class SampleMean(UserModel):
     """Ignores features, and values each arm at the average of its rewards."""
 
     batched = True
-    handles = "all"
+    handles = ("all", "walk-aways", "unrated")
 
     prior: float = parameter(0.0, "What an untried arm is thought to be worth.")
 
@@ -217,6 +221,6 @@ class SampleMean(UserModel):
         return self.means
 
     def observe(self, outcome: Outcome) -> None:
-        at = place(outcome.arm)
+        at = place(outcome.arm, outcome.rated)
         self.pulls[at] = pulls = self.pulls[at] + 1
-        self.means[at] += (outcome.reward - self.means[at]) / pulls
+        self.means[at] += (at.of(outcome.reward) - self.means[at]) / pulls

@@ -6,25 +6,26 @@ from typing import Any
 import numpy as np
 
 from incentive_arena.engine.accounts import net_values
-from incentive_arena.engine.nature import SIDES, Moves, Nature
+from incentive_arena.engine.nature import SIDES, Moves, Nature, draw_ties
 from incentive_arena.engine.offers import Offers
-from incentive_arena.engine.views import View
+from incentive_arena.engine.sides import Side
 from incentive_arena.errors import RunError
 from incentive_arena.protocol.limits import require_memory
 from incentive_arena.protocol.rounds import Outcome, Round
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.toolkit.arrays import Floats
 
-_OF_THE_WORLD = ("means", "user_means", "available", "person", "feedback")
+_OF_THE_WORLD = ("means", "user_means", "available", "person", "person_features", "feedback")
 
 
 class Recording:
     def __init__(self, scenario: Scenario, seed: int) -> None:
         nature, rounds = Nature(scenario, [seed]), scenario.horizon
         self._world, self._rounds = nature.worlds[0], rounds
-        views = {side: View(nature, side) for side in SIDES}
-        self._views = {side: view for side, view in views.items() if view.changing}
-        shapes = {side: view.features.shape[1:] for side, view in self._views.items()}
+        ties = draw_ties(nature.shape[1], [seed])
+        sides = {name: Side(nature.pool(name), nature.changes(name), ties) for name in SIDES}
+        self._sides = {name: side for name, side in sides.items() if side.changing}
+        shapes = {name: getattr(self._world, name).shape for name in self._sides}
         shapes |= {"user_estimates": nature.shape[1:], "offers": nature.shape[1:]}
         kinds = dict.fromkeys(shapes, np.dtype(np.float64))
         for name in _OF_THE_WORLD:
@@ -44,12 +45,12 @@ class Recording:
             span = slice(t, moves.rounds.stop)
             for name in kept.keys() & _OF_THE_WORLD:
                 kept[name][span] = getattr(moves, name)[:, 0]
-            self._best[span] = np.where(moves.available, net_values(moves)[0], -np.inf).argmax(2)[
-                :, 0
-            ]
-        for side, view in self._views.items():
-            view.turn(moves, i)
-            kept[side][t] = view.features[0]
+            values = np.where(moves.available, net_values(moves)[0], -np.inf)[:, 0]
+            walks = values.max(axis=1) < moves.outside
+            self._best[span] = np.where(walks, values.shape[1], values.argmax(axis=1))
+        for name, side in self._sides.items():
+            side.turn(moves.available[i], moves.features_of(name, i))
+            kept[name][t] = side.features[0]
         kept["user_estimates"][t], kept["offers"][t] = estimates[0], offers.payments()[0]
         self._named[t] = offers.named[0]
         for name, value in (round._log or {}).items():
@@ -62,14 +63,15 @@ class Recording:
     def fields(self, accounts: dict[str, Any]) -> dict[str, Any]:
         """The rest of a `Trace`, given each round's arm and real reward."""
         world, t = self._world, np.arange(self._rounds)
-        fields: dict[str, Any] = {"person": None, "feedback": None}
+        fields: dict[str, Any] = dict.fromkeys(["person", "person_features", "feedback"])
         fields |= {
             name: getattr(world, name) for name in (*SIDES, "means", "user_means", "arm_ids")
         }
         fields["available"] = np.broadcast_to(True, (self._rounds, world.means.size))
         fields |= self._kept
         if fields["feedback"] is not None:
-            fields["feedback"] = fields["feedback"][t, accounts["arm"]]
+            fields["feedback"] = fields["feedback"][t, accounts["arm"] * accounts["bought"]]
+            fields["feedback"][~accounts["bought"]] = np.nan
         offers = fields["offers"]
         offers *= fields["available"]
         offered = np.where(

@@ -16,8 +16,9 @@ from incentive_arena import kernels
 from incentive_arena.api.experiment import Experiment, one_mechanism
 from incentive_arena.api.recording import Recording
 from incentive_arena.engine.accounts import Stretch
-from incentive_arena.engine.loop import Recorder, play, whereabouts
+from incentive_arena.engine.game import Recorder
 from incentive_arena.engine.nature import draw_world
+from incentive_arena.engine.playing import play, whereabouts
 from incentive_arena.errors import InputError, RunError, explain
 from incentive_arena.files import spreadsheet_text, write_atomically
 from incentive_arena.protocol.players import CompensationPolicy
@@ -25,7 +26,16 @@ from incentive_arena.protocol.worlds import Scenario, World
 from incentive_arena.registry.registry import Plugins, Registry, StrPath
 from incentive_arena.toolkit.arrays import Floats, Ints, Mask
 
-_FROM_ACCOUNTS = ("arm", "payment", "compensation", "regret", "overpayment", "refused")
+_FROM_ACCOUNTS = (
+    "arm",
+    "payment",
+    "compensation",
+    "regret",
+    "overpayment",
+    "refused",
+    "bought",
+    "rated",
+)
 _COLUMNS = (
     "person",
     "offered_arm",
@@ -54,6 +64,7 @@ class Trace:
     available: Mask
     """(rounds, arms)"""
     person: Ints | None
+    person_features: Floats | None
     user_estimates: Floats
     """(rounds, arms), in money."""
     offers: Floats
@@ -62,10 +73,13 @@ class Trace:
     """The arm named, or a menu's best paid; -1 if there is neither."""
     offered_amount: Floats
     arm: Ints
+    """One past the last arm where the person walked away."""
     best_arm: Ints
-    """The arm against which regret is counted."""
+    """The arm against which regret is counted, or one past the last if walking away was best."""
+    bought: Mask
+    rated: Mask
     reward: Floats
-    """As reported."""
+    """As reported, or as it would have been; NaN after a walk-away."""
     feedback: Floats | None
     payment: Floats
     compensation: Floats
@@ -89,10 +103,13 @@ class Trace:
         """The CSV's columns. A logged array has one for each of its entries."""
         columns: dict[str, Any] = {"t": np.arange(len(self.arm))}
         columns |= {name: got for name in _COLUMNS if (got := getattr(self, name)) is not None}
+        if not self.totals.keys() & {"purchases", "ratings"}:  # then these cannot vary
+            del columns["bought"], columns["rated"]
         if self.arm_ids is not None:
             ids = np.array([*self.arm_ids, ""])
             columns |= {f"{n}_id": ids[columns[n]] for n in ("offered_arm", "arm", "best_arm")}
-        columns["user_estimate"] = self.user_estimates[columns["t"], self.arm]
+        pulled = self.user_estimates[columns["t"], self.arm * self.bought]
+        columns["user_estimate"] = np.where(self.bought, pulled, np.nan)
         for name, values in self.log.items():
             name = f"log_{name}" if name in columns else name
             for index in np.ndindex(values.shape[1:]):
@@ -109,6 +126,11 @@ class Trace:
 
     def _csv(self) -> bytes:
         columns, text = self.columns(), io.StringIO()
+        # A walk-away has no arm, and no reward.
+        for name in ("arm", "best_arm"):
+            columns[name] = np.where(columns[name] < self.offers.shape[1], columns[name], None)
+        for name in ("reward", "user_estimate"):
+            columns[name] = np.where(self.bought, columns[name], None)
         cells = [
             map(spreadsheet_text, each.tolist()) if each.dtype.kind == "U" else each.tolist()
             for each in columns.values()

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple, Self
 
-from incentive_arena.engine.loop import RESERVE
+from incentive_arena.engine.game import RESERVE
 
 _ROUNDING = 1e-12
 

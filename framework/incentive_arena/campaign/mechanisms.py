@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import attrs
+import numpy as np
 
-from incentive_arena.campaign.replay import Start, Terms, pool_features
+from incentive_arena.campaign.replay import Start, Terms
 from incentive_arena.errors import InputError, explain
 from incentive_arena.protocol.changes import objection
 from incentive_arena.protocol.players import CompensationPolicy
@@ -48,7 +49,10 @@ class Mechanism:
     def require_startable(self, terms: Terms, start: Start, rows: Sequence[Floats]) -> None:
         """Find features that the policy refuses before the log has them for ever."""
         try:
-            terms.started(self.policy, pool_features(rows, start.pool), start.changes)
+            side = terms.side(rows, start)
+            if side.changing:
+                side.turn(np.ones((1, start.pool), bool), side.pool)
+            terms.started(self.policy, side)
         except (Exception, SystemExit) as error:
             raise InputError(f"{self.name} cannot start on these arms: {explain(error)}") from error
 

@@ -14,11 +14,11 @@ from incentive_arena.campaign.log import Event, Log, decoded
 from incentive_arena.engine.nature import draw_ties
 from incentive_arena.engine.offers import Offers
 from incentive_arena.engine.players import Policies
-from incentive_arena.engine.views import stacked
+from incentive_arena.engine.sides import Side
 from incentive_arena.errors import InputError, RunError, explain
 from incentive_arena.protocol.players import CompensationPolicy
-from incentive_arena.protocol.rounds import Outcome, Round, Setting, tie_order
-from incentive_arena.toolkit.arrays import Floats, index_features, read_only
+from incentive_arena.protocol.rounds import tie_order
+from incentive_arena.toolkit.arrays import Floats, Ints, index_features
 from incentive_arena.toolkit.streams import Rng
 
 
@@ -34,14 +34,24 @@ class Terms:
     public: dict[str, Any]
     budget: float | None = None
 
-    def started(
-        self, policy: CompensationPolicy, features: Floats, changes: Sequence[str]
-    ) -> Policies:
+    def side(self, rows: Sequence[Floats], start: Start) -> Side:
+        """With zeros as the features of the places that no arm has yet."""
+        pool = np.zeros((start.pool, len(rows[0]))) if rows else index_features(start.pool)
+        if rows:
+            pool[: len(rows)] = rows
+        # The first arms keep their order as the pool grows, so that old ties fall as they did.
+        ties: Ints = tie_order(np.arange(1, start.pool + 1)[None])
+        ties[:, : self.arms] = draw_ties(self.arms, [self.seed])
+        return Side([pool], frozenset(start.changes), ties)
+
+    def started(self, policy: CompensationPolicy, side: Side) -> Policies:
         public = {name: np.array([values]) for name, values in self.public.items()}
         for name, axes in policy.needs.items() if isinstance(policy.needs, Mapping) else ():
-            public[name] = self._fitted(name, axes, features.shape[1])[None]
-        facts = self.horizon, self.noise, Rng.seeded("", ()), frozenset(changes), public
-        setting = Setting(features, *facts, self.price if policy.sees_price else None)
+            public[name] = self._fitted(name, axes, len(side.pool[0]))[None]
+        rng, price = Rng.seeded(Policies.purpose, [self.seed]), self.price
+        setting = side.setting(
+            self.horizon, self.noise, rng, public, price if policy.sees_price else None
+        )
         return Policies(policy, setting, [self.seed], [-1, -1])
 
     def _fitted(self, name: str, axes: Sequence[str], pool: int) -> Floats:
@@ -67,15 +77,6 @@ class Start:
         return cls(**decoded(event.details))
 
 
-def pool_features(rows: Sequence[Floats], pool: int) -> Floats:
-    """(1, pool, d), with zeros in the places that no arm has yet."""
-    if not rows:
-        return stacked([index_features(pool)])
-    features = np.zeros((1, pool, len(rows[0])))
-    features[0, : len(rows)] = rows
-    return features
-
-
 class Replay:
     """A policy that has met the events up to `seq`. After any error it must be thrown away."""
 
@@ -86,17 +87,13 @@ class Replay:
         """The first ticket since the start for which the policy now makes another offer."""
         self.in_turn = "delay" not in self.start.changes
         """Whether each offer is answered before the next, so that cancelled ones go unseen."""
-        self._arrivals, self._t = "arrivals" in self.start.changes, 0
+        self._t = 0
         self._players: Policies | None = None
         self._unanswered: tuple[bytes, float, str | None] | None = None
         self._bits = b""
 
         pool = self.start.pool
-        self._offers, self._arrived = Offers(1, pool), np.zeros((1, pool), bool)
-        # The first arms keep their order as the pool grows, so that old ties fall as they did.
-        self._ties = tie_order(np.arange(1, pool + 1)[None])
-        self._ties[:, : terms.arms] = draw_ties(terms.arms, [terms.seed])
-        read_only(self._ties)
+        self._offers = Offers(1, pool)
         self._roots = np.sqrt(np.arange(1, pool + 1))
 
     def catch_up(self, log: Log) -> bool:
@@ -143,7 +140,10 @@ class Replay:
             case "report":
                 self._tell(event)
             case "add":
-                self.arms.add(event.arm, decoded(event.details).get("features"))
+                features = decoded(event.details).get("features")
+                self.arms.add(event.arm, features)
+                if features is not None and self._players:
+                    self._side.pool[0][self.arms.places[event.arm]] = features
             case "withdraw":
                 self.arms.withdrawn.add(self.arms.places[event.arm])
             case "start":
@@ -154,43 +154,31 @@ class Replay:
         if self._unanswered:
             return
         if self._players is None:
-            self._players = self._started(available)
-        elif available != self._bits:
+            self._side = self.terms.side(self.arms.features, self.start)
+        if available != self._bits:
             self._show(available)
+        self._players = self._players or self.terms.started(self.policy, self._side)
         left = np.array([budget], np.float64)
-        shown = Round(self._t, self._available.copy(), left.copy(), self._features, self._ties)
+        shown = self._side.round(self._t, self._available, left)
         if details:
             shown.person, shown.signal = _for_one_run(details, "person", "signal")
-        self._players.offer(shown, self._offers, self._available, left)
+        self._offers.take(self._players.offer(shown), self._available, left)
         if self.in_turn:
             self._unanswered = available, budget, details
         else:
             self._t += 1
 
-    def _started(self, available: bytes) -> Policies:
-        features = pool_features(self.arms.features, self.start.pool)
-        self._features = np.zeros_like(features) if self._arrivals else features
-        self._show(available)
-        first = self._features.copy() if self._arrivals else features
-        return self.terms.started(self.policy, first, self.start.changes)
-
     def _show(self, available: bytes) -> None:
-        """As in the engine, an arm's features are zero until it is first on offer."""
         self._bits, self._available = available, unpacked(available, self.start.pool)[None]
         self._weights = self._roots * self._available[0]
-        if self._arrivals and (new := np.flatnonzero(self._available > self._arrived)).size:
-            features = self._features.copy()
-            features[0, new] = [self.arms.features[place] for place in new]
-            self._features, self._arrived = read_only(features), self._arrived | self._available
+        if self._side.changing:
+            self._side.turn(self._available)
 
     def _tell(self, report: Event) -> None:
         assert self._players is not None
         place, t = self.arms.places[report.arm], self._t if self.in_turn else report.ticket
-        outcome = Outcome(
-            np.array([place]), np.array([report.reward]), np.array([report.amount]), t
-        )
-        if self._arrivals:
-            outcome.features = self._features[:, place].copy()
+        told = np.array([place]), np.array([report.reward]), np.array([report.amount])
+        outcome = self._side.outcome(t, *told)
         if report.details:
             (outcome.feedback,) = _for_one_run(report.details, "feedback")
         self._players.observe(outcome)
@@ -199,9 +187,8 @@ class Replay:
     def _checksum(self) -> float:
         """A weighted sum, which bears rounding as a hash would not, and saves reading the menus."""
         offers = self._offers
-        if offers.menu.size:
-            return float(offers.menu[0].dot(self._weights))
-        return float(offers.amount.item() * self._weights.item(offers.named.item()))
+        named = offers.amount.item() * self._weights.item(offers.named.item())
+        return float(named + offers.menu[0].dot(self._weights) if offers.menu.size else named)
 
 
 def _for_one_run(details: str, *names: str) -> list[Any]:

@@ -20,7 +20,7 @@ class Stretch:
     arm: Ints
     mean: Floats
     reward: Floats
-    """The system's, as it really was."""
+    """The system's, as it really was; NaN after a walk-away."""
     payment: Floats
     compensation: Floats
     """The payment beyond the arm's toll."""
@@ -29,35 +29,59 @@ class Stretch:
     """The expected regret of choosing uniformly among the arms on offer."""
     overpayment: Floats
     refused: Mask
+    bought: Mask
+    rated: Mask
     available: Mask
     """(rounds, runs, arms)"""
     own_totals: Sequence[dict[str, float]] = ()
     """Each run's, in the last stretch."""
 
 
-def accounts(moves: Moves, arm: Ints, record: Floats) -> Stretch:
-    """`record` is what `kernels.settle` wrote in each round."""
-    reward, payment, shortfall, declined, mean = record.transpose(1, 0, 2)
-    values, tolls = net_values(moves)
-    best, average = _best_and_average(values, moves.available)
-    toll = 0.0 if tolls is None else np.take_along_axis(tolls, arm[..., None], axis=2)[..., 0]
-    return Stretch(
-        arm=arm,
-        mean=mean,
-        reward=reward,
-        payment=payment,
-        compensation=np.maximum(payment - toll, 0.0),
-        regret=best - (mean - toll),
-        random_regret=best - average,
-        overpayment=np.maximum(payment - shortfall, 0.0),
-        refused=declined > LEAST_PAYMENT,
-        available=moves.available,
-    )
+class Accounts:
+    """The rounds of one draw of nature's moves, as they are played."""
 
+    def __init__(self, moves: Moves) -> None:
+        self.moves, (rounds, runs) = moves, moves.noise.shape
+        self.arm, self.record = np.empty((rounds, runs), np.int64), np.empty((rounds, 5, runs))
+        """What `kernels.settle` writes in each round."""
+        values, self._tolls = net_values(moves)
+        self._best, self._average = _best_and_average(values, moves.available)
+        if moves.outside > -np.inf:
+            self._best = np.maximum(self._best, moves.outside)
 
-def random_regret(moves: Moves) -> Floats:
-    best, average = _best_and_average(net_values(moves)[0], moves.available)
-    return best - average
+    @property
+    def random_regret(self) -> Floats:
+        return self._best - self._average
+
+    def costs(self, rounds: slice) -> tuple[Floats, Floats]:
+        """The regret and the compensation of these rounds."""
+        payment, mean = self.record[rounds, 1], self.record[rounds, 4]
+        if self._tolls is None:
+            return self._best[rounds] - mean, payment
+        arm, last = self.arm[rounds, :, None], self._tolls.shape[2] - 1
+        toll = (np.take_along_axis(self._tolls[rounds], arm.clip(max=last), 2) * (arm <= last))[
+            ..., 0
+        ]
+        return self._best[rounds] - (mean - toll), np.maximum(payment - toll, 0.0)
+
+    def stretch(self) -> Stretch:
+        reward, payment, shortfall, declined, mean = self.record.transpose(1, 0, 2)
+        regret, compensation = self.costs(slice(None))
+        bought, rated = self.moves.sales(self.arm)
+        return Stretch(
+            arm=self.arm,
+            mean=mean,
+            reward=reward,
+            payment=payment,
+            compensation=compensation,
+            regret=regret,
+            random_regret=self.random_regret,
+            overpayment=np.maximum(payment - shortfall, 0.0),
+            refused=declined > LEAST_PAYMENT,
+            bought=bought,
+            rated=rated,
+            available=self.moves.available,
+        )
 
 
 def net_values(moves: Moves) -> tuple[Floats, Floats | None]:
@@ -67,7 +91,8 @@ def net_values(moves: Moves) -> tuple[Floats, Floats | None]:
     """
     if moves.user_means is None:
         return moves.means, None
-    tolls = _best_and_average(moves.user_means, moves.available)[0][..., None] - moves.user_means
+    best = np.maximum(_best_and_average(moves.user_means, moves.available)[0], moves.outside)
+    tolls = best[..., None] - moves.user_means
     if moves.money_value is not None:
         tolls /= moves.money_value[..., None]
     return moves.means - tolls, tolls

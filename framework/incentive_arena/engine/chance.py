@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from incentive_arena.engine.accounts import random_regret
+from incentive_arena.engine.accounts import Accounts
 from incentive_arena.engine.nature import Nature
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.toolkit.arrays import Floats
@@ -24,6 +24,6 @@ class Chance:
         place = self._rng.random(len(moves.rounds)).T * counts[..., -1]
         arm = (counts > place[..., None]).argmax(axis=2)
         mean = np.take_along_axis(moves.means, arm[..., None], axis=2)[..., 0]
-        regret = random_regret(moves)
+        regret = Accounts(moves).random_regret
         nature.advance(arm, nature.reward(mean, moves.noise), np.zeros_like(mean), mean)
         return regret

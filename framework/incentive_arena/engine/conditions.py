@@ -27,6 +27,7 @@ def drawn_conditions(
         "user_features": world.user_features.shape,
         "person": (),
         "money_value": (),
+        "person_features": (...,),
         "signal": (...,),
         "traits": (...,),
         "feedback": (*arms, ...),

@@ -29,25 +29,36 @@ class RunRecord:
     """What the scenario counts for itself, by name."""
 
 
-def tally(stretches: Iterable[Stretch], runs: int, horizon: int) -> list[RunRecord]:
-    marks = checkpoints(horizon)
-    totals, curves = np.zeros((len(TOTALS), runs)), np.zeros((2, runs, len(marks)))
-    played = 0
-    for s in stretches:
-        paid = s.payment > LEAST_PAYMENT
+class Ledger:
+    """The totals of a batch so far, and its curves."""
+
+    def __init__(self, runs: int, horizon: int) -> None:
+        self._marks, self._played = checkpoints(horizon), 0
+        self.totals = np.zeros((len(TOTALS), runs))
+        self.curves = np.zeros((2, runs, len(self._marks)))
+
+    def add(self, s: Stretch) -> None:
+        marks, played, paid = self._marks, self._played, s.payment > LEAST_PAYMENT
         per_round = [s.regret, s.compensation, s.random_regret, s.overpayment, paid, s.refused]
         # Each run's rounds lie together, or the order of a sum would depend on the batch's shape.
         by_run = np.array([values.T for values in per_round], order="C")
         due = (played < marks) & (marks <= played + len(s.arm))
         starts = [0, *(mark for mark in marks[due] - played if mark < len(s.arm))]
         with np.errstate(over="ignore"):
-            running = np.add.reduceat(by_run, starts, axis=2).cumsum(axis=2) + totals[..., None]
-        curves[..., due] = running[:2, :, : due.sum()]
-        totals, played = running[..., -1], played + len(s.arm)
+            running = np.add.reduceat(by_run, starts, axis=2).cumsum(axis=2)
+            running += self.totals[..., None]
+        self.curves[..., due] = running[:2, :, : due.sum()]
+        self.totals, self._played = running[..., -1], played + len(s.arm)
+
+
+def tally(stretches: Iterable[Stretch], runs: int, horizon: int) -> list[RunRecord]:
+    ledger = Ledger(runs, horizon)
+    for stretch in stretches:
+        ledger.add(stretch)
     # Statistics square the totals, which must therefore stay well inside the range of a float.
-    if not (totals < 1e100).all():
+    if not (ledger.totals < 1e100).all():
         raise RunError("the totals are too large to score (above 1e100)")
     return [
-        RunRecord(totals[:, run].copy(), curves[:, run].copy(), own)
-        for run, own in enumerate(s.own_totals)
+        RunRecord(ledger.totals[:, run].copy(), ledger.curves[:, run].copy(), own)
+        for run, own in enumerate(stretch.own_totals)
     ]

@@ -1,6 +1,7 @@
 """Everything in a run that neither side controls: the world, the arms on offer and the noise."""
 
 import copy
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -55,17 +56,30 @@ class Moves:
     noise: Floats
     available: Mask
     means: Floats
+    outside: float = -math.inf
     user_means: Floats | None = None
     user_noise: Floats | None = None
     person: Ints | None = None
+    person_features: Floats | None = None
     signal: Floats | None = None
     traits: Floats | None = None
     money_value: Floats | None = None
     feedback: Floats | None = None
+    rates: Mask | None = None
+    """Whether the person would rate a purchase, where not everyone does."""
     arrival: Ints | None = None
     """(runs, arms): the round in which each arm is first on offer, in a world where arms arrive."""
     features: dict[str, list[Floats]] = attrs.Factory(dict)
     """For each side whose features were drawn, each run's (rounds, arms, d)."""
+
+    def sales(self, arm: Ints) -> tuple[Mask, Mask]:
+        """In which of these rounds an arm was bought, and in which it was rated too."""
+        bought = arm < self.means.shape[2]
+        return bought, bought if self.rates is None else bought & self.rates
+
+    def features_of(self, side: str, i: int) -> list[Floats] | None:
+        """Each run's in the i-th round, if they were drawn."""
+        return [run[i] for run in self.features[side]] if side in self.features else None
 
 
 class Nature:
@@ -85,6 +99,16 @@ class Nature:
             )
         if len({_shapes(world) for world in worlds}) > 1:
             raise InputError("every seed's world must have the same parts and shapes")
+        self.outside = -math.inf if scenario.outside is None else float(scenario.outside)
+        if (
+            self.outside > -math.inf
+            and self.watches
+            and "walk-aways" not in self._dynamics[0].handles
+        ):
+            raise InputError(
+                "outside cannot be set, since this world counts the pulls and its Dynamics "
+                'does not declare handles = ("walk-aways",)'
+            )
         self._fixed = {"means": np.array([world.means for world in worlds])}
         if first.user_means is not None:
             self._fixed["user_means"] = np.array([world.user_means for world in worlds])
@@ -109,24 +133,36 @@ class Nature:
         drawn, hidden = self.drawn, not are_index_features(getattr(self.worlds[0], side))
         kinds = {
             "drift": "means" in drawn or "user_means" in drawn,
-            "people": any(name in drawn for name in ("person", "traits", "money_value")),
+            "people": bool(drawn.keys() & {"person", "person_features", "traits", "money_value"}),
             "interests": self.moves.user_means is not None,
             "features": side in drawn,
             "arrivals": "available" in drawn and hidden,
             "delay": self.scenario.delay > 0,
+            "walk-aways": self.outside > -math.inf,
+            "unrated": self.scenario.rated < 1,
         }
         # Means that follow the person, or features that this side sees, keep to one rule.
         kinds["drift"] &= not (kinds["people"] or kinds["features"])
         return frozenset(kind for kind, present in kinds.items() if present)
+
+    def pool(self, side: str) -> list[Floats]:
+        return [getattr(world, side) for world in self.worlds]
+
+    def user_changes(self) -> frozenset[str]:
+        """Those that the user model meets. One person always knows their own rewards."""
+        changes = self.changes("user_features")
+        return changes if "people" in changes else changes - {"unrated"}
 
     def features_change(self, side: str) -> bool:
         return bool(self.changes(side) & {"features", "arrivals"})
 
     def advance(self, arm: Ints, reward: Floats, payment: Floats, mean: Floats) -> None:
         """Show the worlds how the last moves were played, and draw the next if any are left."""
-        for run, dynamics in enumerate(self._dynamics):
-            columns: Any = (values[:, run].copy() for values in (arm, reward, payment, mean))
-            dynamics.observe(Pulls(*columns))
+        if self.watches:
+            played = arm, reward, payment, mean, *self.moves.sales(arm)
+            for run, dynamics in enumerate(self._dynamics):
+                columns: Any = (values[:, run].copy() for values in played)
+                dynamics.observe(Pulls(*columns))
         if self.moves.rounds.stop < self.scenario.horizon:
             self.moves = self._draw(self.moves.rounds.stop)
 
@@ -157,7 +193,9 @@ class Nature:
             moves["arrival"] = self._arrival = arrival
         if "user_means" in moves:
             moves["user_noise"] = self._noise("user noise", len(rounds))
-        return Moves(rounds, self._noise("noise", len(rounds)), **moves)
+        if (share := self.scenario.rated) < 1:
+            moves["rates"] = self._lots("ratings", len(rounds)) < share
+        return Moves(rounds, self._noise("noise", len(rounds)), outside=self.outside, **moves)
 
     def _changed(self, rounds: range) -> Drawn:
         streams = zip(self._dynamics, self._stream("conditions"), strict=True)
@@ -183,9 +221,12 @@ class Nature:
             available[:, run] = lots <= np.partition(lots, offered - 1)[:, [offered - 1]]
         return available & present
 
+    def _lots(self, purpose: str, rounds: int) -> Floats:
+        return np.column_stack([rng.random(rounds) for rng in self._stream(purpose)])
+
     def _noise(self, purpose: str, rounds: int) -> Floats:
         if self.scenario.rewards == "clicks":
-            return np.column_stack([rng.random(rounds) for rng in self._stream(purpose)])
+            return self._lots(purpose, rounds)
         normal = np.column_stack([rng.standard_normal(rounds) for rng in self._stream(purpose)])
         return normal * float(self.scenario.noise)  # as the kernels take it
 

@@ -11,6 +11,7 @@ from incentive_arena.protocol.rounds import Offer
 from incentive_arena.toolkit.arrays import Floats, Mask
 
 _INT, _FLOAT = np.dtype(np.int64), np.dtype(np.float64)
+_NOTHING = Offer.none().amount
 _SCALARS = {_INT: (int, np.int64), _FLOAT: (float, np.float64)}
 
 
@@ -31,32 +32,56 @@ class Offers:
         """It has no columns if no run offers a menu."""
         self._unnamed = runs
         self._without_menu: set[int | None] = set()
+        self._messages: dict[int, Any] = {}
 
-    def clear(self) -> None:
+    def take(self, offer: Offer | list[Offer], available: Mask, budget: Floats) -> None:
+        """Take the batch's offer, or a list of each run's, checked and cut to the money left."""
         self.menu, self._unnamed = self._no_menu, 0
         self._without_menu.clear()
+        self._messages.clear()
+        if type(offer) is list and len(offer) == len(self.named):
+            for run, own in enumerate(offer):
+                self._put(own, run)
+        else:
+            self._put(offer, None)
+        self._screen(available, budget)
 
-    def put(self, offer: object, run: int | None = None) -> None:
-        """Take one run's offer, or the whole batch's."""
+    def _put(self, offer: object, run: int | None) -> None:
         if not isinstance(offer, Offer):
             got = "None" if offer is None else f"a {type(offer).__name__}"
-            raise InvalidOffer(f"offer() returned {got}; return Offer.none(), .single() or .menu()")
+            reason = f"offer() returned {got}; return Offer.none(), .single() or .menu()"
+            raise InvalidOffer(reason, run)
         at, runs = (..., self.named.shape) if run is None else (run, ())
-        if offer.arm is not None and offer.payments is None:
-            self.named[at] = _well_formed(offer.arm, "arm", _INT, runs)
-            self.amount[at] = _well_formed(offer.amount, "amount", _FLOAT, runs)
-            return
-        self.named[at], self.amount[at] = -1, 0.0
-        self._unnamed += len(self.named) if run is None else 1
+        if offer.arm is not None:
+            self.named[at] = _well_formed(offer.arm, "arm", _INT, runs, run)
+            self.amount[at] = _well_formed(offer.amount, "amount", _FLOAT, runs, run)
+        elif offer.amount is _NOTHING or not np.any(offer.amount):
+            self.named[at], self.amount[at] = -1, 0.0
+            self._unnamed += len(self.named) if run is None else 1
+        else:
+            raise InvalidOffer("it has an amount, but no arm to pay it for", run)
+        if offer.message is not None:
+            self._keep(np.array(offer.message), run)
         if offer.payments is None:
             self._without_menu.add(run)
             return
         if run is not None and self.menu is self._no_menu:
             self._menu[:] = 0.0
-        self.menu = self._menu
-        self.menu[at] = _well_formed(offer.payments, "menu", _FLOAT, (*runs, self.menu.shape[1]))
+        self.menu, shape = self._menu, (*runs, self._menu.shape[1])
+        self.menu[at] = _well_formed(offer.payments, "menu", _FLOAT, shape, run)
 
-    def screen(self, available: Mask, budget: Floats) -> None:
+    def _keep(self, message: Any, run: int | None) -> None:
+        if message.dtype.kind not in "biufU":
+            raise InvalidOffer(f"a message must be numbers or text, got {message.dtype}", run)
+        if run is not None:
+            self._messages[run] = message[()]
+        elif message.ndim and len(message) != len(self.named):
+            raise InvalidOffer(f"in a batch, a message needs the run axis, got {message.shape}")
+        else:
+            each = message if message.ndim else message.repeat(len(self.named))
+            self._messages.update(enumerate(each))
+
+    def _screen(self, available: Mask, budget: Floats) -> None:
         """Check the values, and cut each promise to what is left, so that nobody is misled."""
         run, unnamed = kernels.screen(self.named, self.amount, self.menu, available, budget)
         if run < 0 and unnamed == self._unnamed:
@@ -71,18 +96,24 @@ class Offers:
         raise InvalidOffer(f"arm {arm} is not on offer; choose with round.best", run)
 
     def of_run(self, run: int) -> Offer:
-        if self.named[run] >= 0:
-            return Offer.single(self.named[run], self.amount[run])
-        if self.menu.size and run not in self._without_menu:
-            return Offer.menu(self.menu[run].copy())
-        return Offer.none()
+        has_menu = self.menu.size and run not in self._without_menu
+        menu, message = self.menu[run].copy() if has_menu else None, self._messages.get(run)
+        if self.named[run] < 0:
+            return Offer(payments=menu, message=message)
+        return Offer(self.named[run], self.amount[run], menu, message)
 
     def of_batch(self) -> Offer:
-        """Where runs offer differently it has both parts, and arm -1 marks those that name none."""
-        menu = self.menu.copy() if self.menu.size else None
+        """Where runs offer differently, arm -1 marks those that name none."""
+        menu, message = self.menu.copy() if self.menu.size else None, None
+        if messages := self._messages:
+            if len(messages) < len(self.named) or len(set(map(np.shape, messages.values()))) > 1:
+                raise InvalidOffer(
+                    "a batched user model needs a message of one shape from every run"
+                )
+            message = np.array(list(messages.values()))
         if self._unnamed == len(self.named):
-            return Offer(payments=menu)
-        return Offer(self.named.copy(), self.amount.copy(), menu)
+            return Offer(payments=menu, message=message)
+        return Offer(self.named.copy(), self.amount.copy(), menu, message)
 
     def payments(self) -> Floats:
         """(runs, arms): what each arm would be paid."""
@@ -91,7 +122,7 @@ class Offers:
         return payments
 
 
-def _well_formed(value: Any, what: str, dtype: Any, shape: tuple[int, ...]) -> Any:
+def _well_formed(value: Any, what: str, dtype: Any, shape: tuple[int, ...], run: int | None) -> Any:
     kind = type(value)
     if kind is np.ndarray and value.dtype is dtype and value.shape == shape:
         return value
@@ -101,8 +132,8 @@ def _well_formed(value: Any, what: str, dtype: Any, shape: tuple[int, ...]) -> A
     if array.dtype.kind not in ("iu" if dtype is _INT else "iuf"):
         wanted = "an integer" if dtype is _INT else "a real number"
         got = array.dtype if array.ndim else kind.__name__
-        raise InvalidOffer(f"the {what} must be {wanted}, got {got}")
+        raise InvalidOffer(f"the {what} must be {wanted}, got {got}", run)
     # One number for the whole batch means the same as in one run. Any other broadcast is a guess.
     if array.shape == shape or (array.ndim == 0 and what != "menu"):
         return array
-    raise InvalidOffer(f"the {what} must have shape {shape}, got {array.shape}")
+    raise InvalidOffer(f"the {what} must have shape {shape}, got {array.shape}", run)

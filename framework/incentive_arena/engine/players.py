@@ -2,29 +2,20 @@
 
 import copy
 from collections.abc import Iterator, MutableSequence, Sequence
-from itertools import repeat
 from typing import Any
 
-import attrs
 import numpy as np
 
 from incentive_arena.engine.offers import Offers
+from incentive_arena.engine.runs import Runs, is_news
 from incentive_arena.errors import RunError
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
-from incentive_arena.protocol.rounds import Outcome, Round, Setting, Visit
-from incentive_arena.toolkit.arrays import Floats, Ints, Mask, unshared
-from incentive_arena.toolkit.streams import Rng
+from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting, Visit
+from incentive_arena.toolkit.arrays import Floats, Ints
 
 Position = MutableSequence[int]
 """[round, run] now being played, with -1 for none in particular. It may be shared memory."""
 ROUND, RUN = 0, 1
-
-
-def _each(values: Any) -> Any:
-    """Each run's part of an array, with plain numbers for single ones; or None for ever."""
-    if values is None:
-        return repeat(None)
-    return values.tolist() if values.ndim == 1 else values
 
 
 class _Players[Player: (CompensationPolicy, UserModel)]:
@@ -38,19 +29,17 @@ class _Players[Player: (CompensationPolicy, UserModel)]:
     def __init__(
         self, player: Player, setting: Setting, seeds: Sequence[int], position: Position
     ) -> None:
-        """`setting` is the batch's. Each player gets random numbers from its own seeds."""
+        """`setting` is the batch's. Each run's player gets random numbers from its own seed."""
         self._position, self._batched = position, player.batched
-        self._features, self._rows = setting.features, list(map(unshared, setting.features))
         self._players: list[Player] = [
             copy.deepcopy(player) for _ in ([None] if self._batched else seeds)
         ]
         if self._batched:
-            self._players[0].start(attrs.evolve(setting, rng=Rng.seeded(self.purpose, seeds)))
+            self._players[0].start(setting)
             return
-        for run, own in enumerate(self._in_turn()):
-            public = {name: values[run] for name, values in setting.public.items()}
-            rng = Rng.seeded(self.purpose, seeds[run])
-            own.start(attrs.evolve(setting, features=self._rows[run], rng=rng, public=public))
+        self._runs = Runs(setting)
+        for own, its in zip(self._in_turn(), self._runs.settings(self.purpose, seeds), strict=True):
+            own.start(its)
 
     def _in_turn(self) -> Iterator[Player]:
         """Each run's player, leaving a trail to the run at fault if the caller never returns."""
@@ -59,54 +48,23 @@ class _Players[Player: (CompensationPolicy, UserModel)]:
             yield player
         position[RUN] = -1
 
-    def _rows_of(self, features: Floats) -> list[Floats]:
-        """Each run's features, which are the same objects for as long as they do not change."""
-        if features is not self._features:
-            self._features, self._rows = features, list(features)
-        return self._rows
-
-    def _each_round(self, round: Round) -> Iterator[Round]:
-        return map(
-            Round,
-            repeat(round.t),
-            round.available,
-            round.budget,
-            self._rows_of(round.features),
-            round._tie_order[:, None],
-            *map(_each, (round._user_estimates, round.person, round.signal)),
-            repeat(round._log),
-        )
-
-    def _each_observes(self, outcome: Outcome) -> list[Any]:
-        numbers = outcome.arm.tolist(), outcome.reward.tolist(), outcome.payment.tolist()
-        extras = repeat(outcome.t), _each(outcome.features), _each(outcome.feedback)
-        outcomes: Any = zip(
-            self._in_turn(), map(Outcome, *numbers, *extras, strict=False), strict=False
-        )
-        return [player.observe(own) for player, own in outcomes]
-
 
 class Policies(_Players[CompensationPolicy]):
-    """The policy's side of a round, in a simulation or in a live campaign."""
-
     purpose = "policy"
 
-    def offer(self, round: Round, offers: Offers, available: Mask, budget: Floats) -> None:
-        """Fill `offers`, checked and capped by a mask and a budget that the policy never saw."""
-        offers.clear()
+    def offer(self, round: Round) -> Offer | list[Offer]:
         if self._batched:
-            offers.put(self._players[0].offer(round))
-        else:
-            turns = zip(self._in_turn(), self._each_round(round), strict=False)
-            for run, (policy, own) in enumerate(turns):
-                offers.put(policy.offer(own), run)
-        offers.screen(available, budget)
+            return self._players[0].offer(round)
+        turns = zip(self._in_turn(), self._runs.rounds(round), strict=False)
+        return [policy.offer(own) for policy, own in turns]
 
     def observe(self, outcome: Outcome) -> None:
         if self._batched:
             self._players[0].observe(outcome)
-        else:
-            self._each_observes(outcome)
+            return
+        for policy, own in zip(self._in_turn(), self._runs.outcomes(outcome), strict=False):
+            if is_news(own):
+                policy.observe(own)
 
 
 class Users(_Players[UserModel]):
@@ -120,8 +78,7 @@ class Users(_Players[UserModel]):
         if self._batched:
             self._players[0].arrive(visit)
             return
-        parts = self._rows_of(visit.features), visit.means, _each(visit.person), _each(visit.traits)
-        for user, own in zip(self._in_turn(), map(Visit, repeat(visit.t), *parts), strict=False):
+        for user, own in zip(self._in_turn(), self._runs.visits(visit), strict=False):
             user.arrive(own)
 
     def estimates(self, shape: tuple[int, ...]) -> Floats:
@@ -135,11 +92,18 @@ class Users(_Players[UserModel]):
             raise RunError(f"its estimates need shape {wanted}, got {got}")
         return array
 
+    def in_money(self, reward: float, runs: int) -> Floats:
+        worth = [user.in_money(reward) for user in self._players]
+        array = np.full(runs, worth[0] if self._batched else worth, np.float64)
+        if not np.isfinite(array).all():
+            raise RunError("in_money() must return a finite number")
+        return array
+
     def choose(self, round: Round, offers: Offers) -> Ints:
         if self._batched:
             arm = np.asarray(self._players[0].choose(round, offers.of_batch()))
         else:
-            turns = enumerate(zip(self._in_turn(), self._each_round(round), strict=False))
+            turns = enumerate(zip(self._in_turn(), self._runs.rounds(round), strict=False))
             arm = np.array([user.choose(own, offers.of_run(run)) for run, (user, own) in turns])
         if arm.dtype.kind not in "iu" or arm.shape not in ((), round.budget.shape):
             raise RunError("choose() must return one arm, a whole number, for each run")
@@ -149,11 +113,12 @@ class Users(_Players[UserModel]):
         """The reported rewards, or None if they are the real ones."""
         real = outcome.reward
         if not self._batched:
-            each = zip(real, self._each_observes(outcome), strict=True)
+            turns = zip(self._in_turn(), self._runs.outcomes(outcome), real, strict=False)
+            each = [(felt, user.observe(own)) for user, own, felt in turns]
             reports: Any = [felt if said is None else said for felt, said in each]
         elif (reports := self._players[0].observe(outcome)) is None:
             return None
-        reported = np.array(reports, np.float64)
-        if reported.shape not in ((), real.shape) or not np.isfinite(reported).all():
+        reported, unbought = np.array(reports, np.float64), ~outcome.bought
+        if reported.shape not in ((), real.shape) or not (np.isfinite(reported) | unbought).all():
             raise RunError("it reported a reward that is not finite, or not one for each run")
-        return reported + np.zeros(real.shape)
+        return np.where(unbought, np.full(real.shape, np.nan), reported)

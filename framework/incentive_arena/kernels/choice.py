@@ -10,6 +10,7 @@ import numpy as np
 
 from incentive_arena.kernels.compiler import (
     Flag,
+    Float,
     Floats,
     Floats1,
     Floats2,
@@ -73,10 +74,19 @@ def _first_tied(scores: Floats, top: float, available: Mask, tie_order: Ints) ->
 
 @kernel
 def _choice(
-    values: Floats, top: float, available: Mask, tie_order: Ints, named: int, amount: float
+    values: Floats,
+    top: float,
+    available: Mask,
+    tie_order: Ints,
+    named: int,
+    amount: float,
+    outside: float,
 ) -> int:
-    if named >= 0 and values[named] + amount >= _least_tie(top):
+    """One past the last arm if walking away is worth more than any."""
+    if named >= 0 and values[named] + amount >= _least_tie(max(top, outside)):
         return named
+    if top < _least_tie(outside):
+        return len(values)
     return _first_tied(values, top, available, tie_order)
 
 
@@ -115,6 +125,7 @@ def choose(
     tie_order: Ints2,
     named: Ints1,
     amount: Floats1,
+    outside: Floats1,
     out: OutInts1,
 ) -> bool:
     """The highest value plus payment, where a tie goes to the named arm.
@@ -126,7 +137,7 @@ def choose(
         if math.isnan(top) or named[run] >= values.shape[1]:
             return False
         out[run] = _choice(
-            values[run], top, available[run], tie_order[run], named[run], amount[run]
+            values[run], top, available[run], tie_order[run], named[run], amount[run], outside[run]
         )
     return True
 
@@ -152,18 +163,22 @@ def screen(
             amount[run] = min(amount[run], left)
             for a in range(menu.shape[1]):
                 menu[run, a] = min(menu[run, a], left)
+            if arm >= 0 and menu.shape[1]:
+                amount[run] = min(amount[run], left - menu[run, arm])
     return -1, unnamed
 
 
 @kernel
 def settle(
     estimates: Floats2,
+    user_outside: Floats1,
     available: Mask2,
     tie_order: Ints2,
     named: Ints1,
     amount: Floats1,
     menu: Floats2,
     means: Floats2,
+    outside: Float,
     noise: Floats1,
     clicks: Flag,
     chosen: Flag,
@@ -179,22 +194,27 @@ def settle(
     """
     for run in range(len(arm)):
         own, present, ties = estimates[run], available[run], tie_order[run]
-        top = _highest(own, present)
+        top, away = _highest(own, present), user_outside[run]
         if chosen:
             a = arm[run]
-        elif menu.shape[1] and named[run] < 0:
+        elif menu.shape[1]:
             for j in range(len(own)):
                 values[j] = own[j] + menu[run, j]
-            a = _first_tied(values, _highest(values, present), present, ties)
+            best = _highest(values, present)
+            a = _choice(values, best, present, ties, named[run], amount[run], away)
         else:
-            a = _choice(own, top, present, ties, named[run], amount[run])
+            a = _choice(own, top, present, ties, named[run], amount[run], away)
+        arm[run] = a
+        record[3, run] = 0.0 if a == named[run] else amount[run]
+        if a == len(own) and away > -math.inf and top < math.inf:
+            record[0, run], record[1, run] = math.nan, 0.0
+            record[2, run], record[4, run] = 0.0, outside
+            continue
         if not (0 <= a < len(own) and present[a] and math.isfinite(top - own[a])):
             return run
-        mean, taken = means[run, a], a == named[run]
-        payment = amount[run] * taken + (menu[run, a] if menu.shape[1] else 0.0)
-        arm[run] = a
+        mean = means[run, a]
+        payment = amount[run] * (a == named[run]) + (menu[run, a] if menu.shape[1] else 0.0)
         budget[run] -= payment
         record[0, run] = (1.0 if noise[run] < mean else 0.0) if clicks else mean + noise[run]
-        record[1, run], record[2, run] = payment, top - own[a]
-        record[3, run], record[4, run] = 0.0 if taken else amount[run], mean
+        record[1, run], record[2, run], record[4, run] = payment, max(top, away) - own[a], mean
     return -1

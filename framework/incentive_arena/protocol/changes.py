@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from incentive_arena.errors import unknown
 from incentive_arena.protocol.component import Component
-from incentive_arena.toolkit.arrays import Floats, Ints
+from incentive_arena.toolkit.arrays import Floats, Ints, Mask
 
 CHANGES = {
     "drift": "means that change",
@@ -18,8 +18,13 @@ CHANGES = {
     "features": "new features each round",
     "arrivals": "arms that arrive",
     "delay": "late outcomes",
+    "walk-aways": "people who buy nothing",
+    "unrated": "purchases that are not rated",
 }
 """The ways in which a game can differ from one user and a fixed pool."""
+
+_ALL = ("drift", "people", "interests", "features", "arrivals", "delay")
+"""What "all" stands for. With these, every outcome still has an arm and a reward."""
 
 HANDLED_BY_DEFAULT = ("drift", "people", "interests")
 """With these, an outcome still answers the last offer, and `setting.features` still hold."""
@@ -41,6 +46,8 @@ class Conditions:
     """(rounds, arms, d_x)"""
     person: ArrayLike | None = None
     """(rounds,): who comes, as a whole number. Both sides are told."""
+    person_features: ArrayLike | None = None
+    """(rounds, k): what the system knows about the person."""
     signal: ArrayLike | None = None
     """(rounds, ...): whatever else the system learns before it offers."""
     traits: ArrayLike | None = None
@@ -56,11 +63,14 @@ class Pulls:
     """What happened in one run under some `Conditions`. Each array has shape (rounds,)."""
 
     arm: Ints
+    """One past the last arm where the person walked away."""
     reward: Floats
-    """The system's, as it really was."""
+    """The system's, as it really was; NaN after a walk-away."""
     payment: Floats
     mean: Floats
-    """The expected value of `reward`."""
+    """The expected value of `reward`, or what walking away is worth."""
+    bought: Mask
+    rated: Mask
 
 
 class Dynamics(Component):
@@ -68,6 +78,8 @@ class Dynamics(Component):
 
     stretch: int = 128
     """The most rounds to draw at once. With 1, the world can answer every pull."""
+    handles: Collection[str] = ()
+    """Has "walk-aways" if `observe` can be shown rounds in which nothing was pulled."""
 
     def conditions(self, t: Ints, rng: np.random.Generator) -> Conditions:
         """Draw the consecutive rounds `t`. Every call must fill the same fields."""
@@ -86,8 +98,8 @@ def objection(player: Any, changes: Collection[str], public: Collection[str]) ->
     handles, needs = ([n] if isinstance(n, str) else n for n in (player.handles, player.needs))
     for kind in set(handles) - {"all", *CHANGES}:
         raise unknown(f"change in {type(player).__name__}.handles", kind, ["all", *CHANGES])
-    missing = [f"{CHANGES[k]} ({k})" for k in CHANGES if k in changes and k not in handles]
-    if missing and "all" not in handles:
+    handled = {*handles, *(_ALL if "all" in handles else ())}
+    if missing := [f"{CHANGES[k]} ({k})" for k in CHANGES if k in changes and k not in handled]:
         return f"it does not handle {' or '.join(missing)}"
     if missing := [name for name in needs if name not in public]:
         return f"it needs a world that makes {' and '.join(missing)} public"

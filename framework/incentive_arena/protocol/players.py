@@ -24,7 +24,10 @@ class CompensationPolicy(Component, ABC):
     sees_price: ClassVar[bool] = False
     """Whether it is shown `setting.price`, so that each price needs runs of its own."""
     handles: ClassVar[Collection[str]] = HANDLED_BY_DEFAULT
-    """The `CHANGES` that it can follow, or "all". It is not applicable where there are others."""
+    """The `CHANGES` that it can follow, where it is applicable.
+
+    "all" stands for every kind but "walk-aways" and "unrated", which must be named.
+    """
     needs: ClassVar[Collection[str]] = ()
     """The names in `setting.public` without which it is not applicable.
 
@@ -71,6 +74,10 @@ class UserModel(Component, ABC):
     @abstractmethod
     def estimates(self) -> Floats:
         """What each arm is worth to the user now, in money."""
+
+    def in_money(self, reward: float) -> PerRun:
+        """What a sure reward, such as that of walking away, is worth beside `estimates`."""
+        return reward
 
     def choose(self, round: Round, offer: Offer) -> PerRun:
         """The arm to pull: by default, the highest estimate plus payment."""

@@ -4,6 +4,7 @@ Shapes are those of one run. With `batched = True`, every array and every per-ru
 leading run axis.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,6 +33,8 @@ class Setting:
     public: Mapping[str, Floats] = attrs.Factory(dict)
     """What the world tells everyone, by name."""
     _price: float | None = None
+    outside: float = -math.inf
+    """What walking away is worth, in reward; minus infinity where nobody can."""
 
     @property
     def price(self) -> float:
@@ -59,8 +62,9 @@ class Outcome:
     """What happened in a round."""
 
     arm: PerRun
-    """The arm really pulled, which need not be the one paid for."""
+    """The arm really pulled. After a walk-away it is one past the last, which no array has."""
     reward: PerRun
+    """NaN where this side does not learn it."""
     payment: PerRun
     t: int = 0
     """The round of the offer that this answers."""
@@ -68,37 +72,55 @@ class Outcome:
     """(d,): the arm's features in that round; None where features never change."""
     feedback: Any = None
     """Whatever else the pull showed, in a world that has such a thing."""
+    person: PerRun = None
+    person_features: Any = None
+    """Who it was, as that round said."""
+    bought: PerRun = np.True_
+    """Whether this reports a purchase. It does not if the person walked away."""
+    rated: PerRun = np.True_
+    """Whether this brings a reward to learn from."""
+    follow_up: bool = False
+    """Whether this is only the late rating of a purchase that an earlier outcome reported."""
 
 
 @attrs.define(eq=False)
 class Offer:
-    """A promise of money. Only the pulled arm is paid. Make one with `none`, `single` or `menu`."""
+    """A promise of money for the pulled arm. See `none`, `single`, `menu` and `recommend`."""
 
     arm: PerRun = None
+    """The arm named, which wins a tie; or None."""
     amount: PerRun = 0.0
+    """Paid for the named arm, on top of any menu."""
     payments: Any = None
+    """(arms,): the menu; or None."""
+    message: Any = None
+    """Anything that the policy tells the user model, as numbers or text; or None."""
 
     @classmethod
-    def none(cls) -> Offer:
-        return cls()
+    def none(cls, *, message: Any = None) -> Offer:
+        return cls(message=message)
 
     @classmethod
-    def single(cls, arm: PerRun, amount: PerRun) -> Offer:
+    def single(cls, arm: PerRun, amount: PerRun, *, message: Any = None) -> Offer:
         """Pay `amount` if the user pulls `arm`. A tie goes to `arm`."""
         if arm is None:
             raise RunError("invalid offer: the arm is None; use Offer.none() to offer nothing")
-        return cls(arm, amount)
+        return cls(arm, amount, None, message)
 
     @classmethod
-    def menu(cls, payments: ArrayLike) -> Offer:
+    def menu(cls, payments: ArrayLike, *, message: Any = None) -> Offer:
         """Pay `payments[a]` for whichever arm a the user pulls."""
         if payments is None:
             raise RunError("invalid offer: the menu is None; use Offer.none() to offer nothing")
-        return cls(payments=payments)
+        return cls(payments=payments, message=message)
+
+    @classmethod
+    def recommend(cls, arm: PerRun, *, message: Any = None) -> Offer:
+        """Name `arm`, and pay nothing."""
+        return cls.single(arm, 0.0, message=message)
 
     def paid_for(self, arm: PerRun) -> PerRun:
         """What pulling `arm` earns."""
-        # Runs of one batch may offer differently, so the engine's offers can have both parts.
         paid = self.amount * (arm == (-1 if self.arm is None else self.arm))
         return paid if self.payments is None else paid + pick(self.payments, arm)
 
@@ -128,6 +150,9 @@ class Round:
     signal: Any = None
     """Whatever else the world tells the system about this round."""
     _log: dict[str, Any] | None = None
+    person_features: Any = None
+    """(k,): what the world tells the system about this person."""
+    _user_outside: PerRun = None
 
     @property
     def user_estimates(self) -> Floats:
@@ -135,6 +160,13 @@ class Round:
         if self._user_estimates is None:
             raise AttributeError("user_estimates needs `sees_user = True` (the no-gap track)")
         return self._user_estimates
+
+    @property
+    def user_outside(self) -> PerRun:
+        """What walking away is worth to the user, in money; minus infinity where nobody can."""
+        if self._user_estimates is None:
+            raise AttributeError("user_outside needs `sees_user = True` (the no-gap track)")
+        return -math.inf if self._user_outside is None else self._user_outside
 
     def log(self, **values: ArrayLike) -> None:
         """Have a trace keep these numbers or arrays. Outside a trace, this does nothing."""
@@ -156,16 +188,24 @@ class Round:
 
     def shortfall(self, arm: PerRun) -> PerRun:
         """The least payment at which the user takes `arm` (Eq. 11). No-gap track only."""
-        return self.highest(self.user_estimates) - pick(self.user_estimates, arm)
+        best = self.highest(self.user_estimates)
+        if self._user_outside is not None:
+            best = np.maximum(best, self._user_outside)
+        return best - pick(self.user_estimates, arm)
 
-    def choice(self, values: Floats, offer: Offer) -> PerRun:
-        """The arm taken by someone who maximises value plus payment."""
+    def choice(self, values: Floats, offer: Offer, outside: PerRun = None) -> PerRun:
+        """The arm taken by someone who maximises value plus payment.
+
+        If walking away is worth more, it is one past the last arm. `outside` replaces that worth.
+        """
+        outside = self._user_outside if outside is None else outside
+        least = np.full(len(self._tie_order), -math.inf if outside is None else outside, np.float64)
         if offer.payments is not None:
             values = values + offer.payments
         arm, amount = np.empty(len(self._tie_order), np.int64), np.empty(len(self._tie_order))
         np.copyto(arm, -1 if offer.arm is None else offer.arm)  # assigning would round 0.7 to 0
         np.copyto(amount, offer.amount)
-        if not kernels.choose(*self._with_runs(values), self._tie_order, arm, amount, arm):
+        if not kernels.choose(*self._with_runs(values), self._tie_order, arm, amount, least, arm):
             if arm.max() >= (arms := self._tie_order.shape[1]):
                 raise RunError(f"the offer's arm {arm.max()} is outside 0 to {arms - 1}")
             raise RunError("the scores to choose from contain NaN")

@@ -94,6 +94,12 @@ class Scenario(Component, ABC):
     delay: int = parameter(
         0, "Rounds until both sides learn a reward.", at_least=0, at_most=_LONGEST_DELAY
     )
+    outside: float | None = parameter(
+        None, "What walking away is worth, in reward; none: nobody can.", above=-1e50, below=1e50
+    )
+    rated: float = parameter(
+        1.0, "Share of pulls whose reward anyone but the buyer learns.", at_least=0, at_most=1
+    )
     description: str = ""
 
     @abstractmethod
@@ -116,6 +122,11 @@ class Scenario(Component, ABC):
     def is_held_out(self) -> bool:
         """Whether its worlds score a board, so that no mechanism may be tuned on them."""
         return False
+
+    @property
+    def allows_pay(self) -> bool:
+        """Whether there is money in its game. If not, every offer is cut to nothing."""
+        return True
 
     @property
     def noise_scale(self) -> float:

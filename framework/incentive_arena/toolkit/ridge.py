@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from incentive_arena import kernels
-from incentive_arena.toolkit.arrays import Floats, PerRun, is_frozen, is_unshared, read_only
+from incentive_arena.toolkit.arrays import Floats, Mask, PerRun, is_frozen, is_unshared, read_only
 from incentive_arena.toolkit.covariance import FeatureSpace, Form, Independent, cheapest_form
 from incentive_arena.toolkit.streams import Rng
 
@@ -24,6 +24,9 @@ class Ridge:
     `features` has shape (arms, d), or (runs, arms, d) for a batch. `means` and `widths` are
     read-only, and an update replaces them, so it is safe to keep the old ones.
     """
+
+    _pool_is_fixed: bool
+    _pool_was_frozen: bool
 
     def __init__(self, features: ArrayLike, regularization: float = 0.1) -> None:
         self._note_pool(features)
@@ -89,16 +92,10 @@ class Ridge:
             self._form.pull(self._arm, self._reward, learns)
         else:
             self._changing().pull(self._arm, self._reward, learns, self._with_runs(features, 2))
-        self.updates = self.updates + (
-            1 if everywhere else learns if self._batched else any(learns)
-        )
-        checked = self.updates % _CHECK_EVERY == 0
-        if (
-            checked is not False
-            and (due := learns & checked & (self._solve_at <= self.updates)).any()
-        ):
-            self._form.solve(due)
-            self._solve_at = np.where(due, 2.0 * self.updates, self._solve_at)
+        learnt = 1 if everywhere else learns if self._batched else int(learns[0])
+        self.updates = self.updates + learnt
+        if (checked := self.updates % _CHECK_EVERY == 0) is not False:
+            self._solve_if_due(learns & checked)
         self._changed()
 
     def set_features(self, features: ArrayLike) -> None:
@@ -133,6 +130,11 @@ class Ridge:
             raise ValueError(f"Ridge needs a discount factor from 0 to 1, got {factor}")
         self._form.solve(np.ones(len(self._arm), dtype=bool), factor)
         self._changed()
+
+    def _solve_if_due(self, runs: Mask) -> None:
+        if (due := runs & (self._solve_at <= self.updates)).any():
+            self._form.solve(due)
+            self._solve_at = np.where(due, 2.0 * self.updates, self._solve_at)
 
     def _note_pool(self, features: ArrayLike) -> None:
         self._pool, self._pool_is_fixed = features, False

@@ -19,8 +19,8 @@ from typing import Any
 import attrs
 import psutil
 
-from incentive_arena.engine.loop import whereabouts
 from incentive_arena.engine.players import ROUND
+from incentive_arena.engine.playing import whereabouts
 from incentive_arena.workers import processes
 from incentive_arena.workers.job import Job, Report
 from incentive_arena.workers.status import LOADING, STARTING, Status

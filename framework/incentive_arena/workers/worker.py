@@ -17,8 +17,8 @@ import numpy as np
 
 from incentive_arena import kernels
 from incentive_arena.engine.ledger import tally
-from incentive_arena.engine.loop import play, whereabouts
 from incentive_arena.engine.players import ROUND, Position
+from incentive_arena.engine.playing import play, whereabouts
 from incentive_arena.errors import culprit, explain
 from incentive_arena.registry.loading import daemon_threads
 from incentive_arena.store.sources import HOST

@@ -82,7 +82,7 @@ def _pulls(axes: Axes, trace: Trace, starts: Ints, colours: Sequence[str]) -> No
         ("offer refused", trace.offered_arm, trace.refused, {"s": 8, "marker": "x", "lw": 0.7}),
     ]
     for (label, arms, when, style), colour in zip(kinds, colours, strict=True):
-        (rounds,) = np.nonzero(when & (arms >= 0))
+        (rounds,) = np.nonzero(when & (arms >= 0) & (arms < count))
         cells = np.unique(
             (np.searchsorted(starts, rounds, side="right") - 1) * count + arms[rounds]
         )

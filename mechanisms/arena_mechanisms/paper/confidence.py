@@ -1,10 +1,12 @@
 """The ridge and confidence bound that the paper's algorithms share."""
 
 import math
+from typing import Any
 
 import attrs
+import numpy as np
 
-from incentive_arena import CompensationPolicy, Outcome, Ridge, Search, Setting, parameter
+from incentive_arena import CompensationPolicy, Outcome, PerRun, Ridge, Search, Setting, parameter
 
 
 @attrs.define
@@ -12,7 +14,7 @@ class ConfidencePolicy(CompensationPolicy):
     """Learns by ridge regression, and knows the radius alpha of Lemma 1."""
 
     batched = True
-    handles = "all"
+    handles = ("all", "walk-aways", "unrated")
 
     regularization: float = parameter(
         0.1, "The ridge penalty lambda.", above=0, search=Search(0.0001, 30, log=True)
@@ -25,13 +27,18 @@ class ConfidencePolicy(CompensationPolicy):
 
     def start(self, setting: Setting) -> None:
         self.ridge = Ridge(setting.features, self.regularization)
+        self.outside = setting.outside
         self.noise, self.dim = setting.noise, setting.features.shape[-1]
 
-    def alpha(self) -> float:
-        """An arm's confidence bound CB is alpha times its width."""
-        log_term = math.log((1 + self.ridge.updates / self.regularization) / self.delta)
-        radius = self.noise * math.sqrt(self.dim * log_term) + math.sqrt(self.regularization)
+    def alpha(self) -> PerRun:
+        """An arm's confidence bound CB is alpha times its width. t counts the rewards seen."""
+        t: Any = self.ridge.updates
+        maths: Any = math  # several times as quick as NumPy for one number
+        if isinstance(t, np.ndarray):
+            t, maths = t[:, None], np
+        log_term = maths.log((1 + t / self.regularization) / self.delta)
+        radius = self.noise * maths.sqrt(self.dim * log_term) + math.sqrt(self.regularization)
         return self.width * radius
 
     def observe(self, outcome: Outcome) -> None:
-        self.ridge.update(outcome.arm, outcome.reward, outcome.features)
+        self.ridge.update(outcome.arm, outcome.reward, outcome.features, where=outcome.rated)

@@ -1,5 +1,6 @@
 import attrs
 
+from arena_mechanisms.outside import offer_if_better
 from arena_mechanisms.paper.confidence import ConfidencePolicy
 from incentive_arena import Offer, Round, pick
 
@@ -10,6 +11,7 @@ class ILinUCBInfoGap(ConfidencePolicy):
 
     def offer(self, round: Round) -> Offer:
         self.ridge.set_features(round.features)
-        alpha, means, widths = self.alpha(), self.ridge.means, self.ridge.widths
-        arm = round.best(means + 2 * alpha * widths)  # Eq. 8
-        return Offer.single(arm, 4 * alpha * pick(widths, arm))  # Eq. 7
+        bonus = 2 * self.alpha() * self.ridge.widths
+        scores = self.ridge.means + bonus
+        arm = round.best(scores)  # Eq. 8
+        return offer_if_better(arm, 2 * pick(bonus, arm), scores, self.outside)  # Eq. 7

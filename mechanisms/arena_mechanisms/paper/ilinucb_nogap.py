@@ -1,5 +1,6 @@
 import attrs
 
+from arena_mechanisms.outside import offer_if_better
 from arena_mechanisms.paper.confidence import ConfidencePolicy
 from incentive_arena import Offer, Round
 
@@ -12,5 +13,6 @@ class ILinUCBNoGap(ConfidencePolicy):
 
     def offer(self, round: Round) -> Offer:
         self.ridge.set_features(round.features)
-        arm = round.best(self.ridge.means + self.alpha() * self.ridge.widths)
-        return Offer.single(arm, round.shortfall(arm))  # Eq. 11
+        scores = self.ridge.means + self.alpha() * self.ridge.widths
+        arm = round.best(scores)
+        return offer_if_better(arm, round.shortfall(arm), scores, self.outside)  # Eq. 11

@@ -8,7 +8,7 @@ class NoCompensation(CompensationPolicy):
     """Never pay: the myopic user is left alone."""
 
     batched = True
-    handles = "all"
+    handles = ("all", "walk-aways", "unrated")
 
     def offer(self, round: Round) -> Offer:
         return Offer.none()

@@ -1,3 +1,5 @@
+import math
+
 import attrs
 import numpy as np
 
@@ -12,5 +14,7 @@ class BonusMenu(ConfidencePolicy):
     def offer(self, round: Round) -> Offer:
         self.ridge.set_features(round.features)
         bounds = self.alpha() * self.ridge.widths
+        if self.outside > -math.inf:  # the smallest bound is that of walking away, which is 0
+            return Offer.menu(bounds)
         smallest = -round.highest(-bounds)
         return Offer.menu(np.maximum(bounds - smallest[..., None], 0.0))

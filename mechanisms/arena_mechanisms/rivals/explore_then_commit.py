@@ -9,7 +9,7 @@ class ExploreThenCommit(CompensationPolicy):
     """A launch campaign: offer one flat payment for each arm in turn, then stop paying."""
 
     batched = True
-    handles = "all"
+    handles = ("all", "walk-aways", "unrated")
 
     rounds: int = parameter(
         150, "Length of the campaign.", at_least=0, search=Search(10, 3000, log=True)

@@ -19,7 +19,7 @@ class LaunchBonus(CompensationPolicy):
     """Offer one flat payment for every item that has few public ratings yet."""
 
     batched = True
-    handles = "all"
+    handles = ("all", "walk-aways", "unrated")
     needs: ClassVar = {"raters": ("arms",)}
 
     payment: float = parameter(
@@ -36,4 +36,4 @@ class LaunchBonus(CompensationPolicy):
         return Offer.menu(self.payment * (self.raters < self.ratings))
 
     def observe(self, outcome: Outcome) -> None:
-        self.raters[place(outcome.arm)] += 1
+        self.raters[place(outcome.arm, outcome.rated)] += 1

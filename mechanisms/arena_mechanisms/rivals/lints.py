@@ -1,12 +1,14 @@
 """Linear Thompson sampling, with the user's features and without."""
 
 import attrs
+import numpy as np
 
+from arena_mechanisms.outside import offer_if_better
 from incentive_arena import (
     CompensationPolicy,
+    Floats,
     Offer,
     Outcome,
-    PerRun,
     Ridge,
     Round,
     Search,
@@ -21,7 +23,7 @@ class PosteriorPolicy(CompensationPolicy):
     """Draws all the arms' means jointly from the ridge's posterior."""
 
     batched = True
-    handles = "all"
+    handles = ("all", "walk-aways", "unrated")
 
     regularization: float = parameter(
         0.1, "The ridge penalty lambda.", above=0, search=Search(0.001, 30, log=True)
@@ -32,15 +34,15 @@ class PosteriorPolicy(CompensationPolicy):
 
     def start(self, setting: Setting) -> None:
         self.ridge = Ridge(setting.features, self.regularization)
-        self.noise, self.rng = setting.noise, setting.rng
+        self.noise, self.rng, self.outside = setting.noise, setting.rng, setting.outside
 
-    def sampled_best(self, round: Round) -> PerRun:
+    def sample(self, round: Round) -> Floats:
         self.ridge.set_features(round.features)
         deviations = self.width * self.noise * self.ridge.deviations(self.rng)
-        return round.best(self.ridge.means + deviations)
+        return self.ridge.means + deviations
 
     def observe(self, outcome: Outcome) -> None:
-        self.ridge.update(outcome.arm, outcome.reward, outcome.features)
+        self.ridge.update(outcome.arm, outcome.reward, outcome.features, where=outcome.rated)
 
 
 @attrs.define
@@ -50,8 +52,8 @@ class LinTSNoGap(PosteriorPolicy):
     sees_user = True
 
     def offer(self, round: Round) -> Offer:
-        arm = self.sampled_best(round)
-        return Offer.single(arm, round.shortfall(arm))
+        arm = round.best(sample := self.sample(round))
+        return offer_if_better(arm, round.shortfall(arm), sample, self.outside)
 
 
 @attrs.define
@@ -66,6 +68,7 @@ class LinTSInfoGap(PosteriorPolicy):
     )
 
     def offer(self, round: Round) -> Offer:
-        arm, means = self.sampled_best(round), self.ridge.means
-        guess = round.highest(means) - pick(means, arm)
-        return Offer.single(arm, guess + self.margin * self.noise * pick(self.ridge.widths, arm))
+        arm, means = round.best(sample := self.sample(round)), self.ridge.means
+        guess = np.maximum(round.highest(means), self.outside) - pick(means, arm)
+        amount = guess + self.margin * self.noise * pick(self.ridge.widths, arm)
+        return offer_if_better(arm, amount, sample, self.outside)

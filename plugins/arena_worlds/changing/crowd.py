@@ -102,7 +102,7 @@ class PublicRecord(UserModel):
     """In a crowd: weighs each arm's average shown attributes by their own tastes."""
 
     batched = True
-    handles = "all"
+    handles = ("all", "walk-aways", "unrated")
     needs = ("tastes",)
 
     def start(self, setting: Setting) -> None:
@@ -117,6 +117,6 @@ class PublicRecord(UserModel):
         return estimates
 
     def observe(self, outcome: Outcome) -> None:
-        at = place(outcome.arm)
+        at = place(outcome.arm, outcome.rated)
         self.pulls[at] = pulls = self.pulls[at] + 1
-        self.record[at] += (outcome.feedback - self.record[at]) / pulls[..., None]
+        self.record[at] += (at.of(outcome.feedback) - self.record[at]) / pulls[..., None]

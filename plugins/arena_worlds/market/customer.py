@@ -11,7 +11,7 @@ class Customer(UserModel):
     """In a market: adds their own taste, and a whim, to what the public ratings say of an item."""
 
     batched = True
-    handles = "all"
+    handles = ("all", "walk-aways", "unrated")
     needs = ("raters", "average", "quality")
 
     caution: float = parameter(
@@ -41,6 +41,6 @@ class Customer(UserModel):
         return estimates
 
     def observe(self, outcome: Outcome) -> None:
-        at = place(outcome.arm)
+        at = place(outcome.arm, outcome.rated)
         self.weights[at] = weight = self.weights[at] + 1
-        self.beliefs[at] += (outcome.reward - self.beliefs[at]) / weight
+        self.beliefs[at] += (at.of(outcome.reward) - self.beliefs[at]) / weight

@@ -137,6 +137,8 @@ class Market(MarketOptions, FromTable[RatingModel]):
 
 @attrs.define
 class _Trade(Dynamics):
+    handles = ("walk-aways",)
+
     market: Market
     quality: Floats
     factors: Floats
@@ -162,9 +164,9 @@ class _Trade(Dynamics):
         )
 
     def observe(self, pulls: Pulls) -> None:
-        self.rating += float(np.sum(pulls.mean + self.market.origin))
+        self.rating += float(np.sum(pulls.mean[pulls.bought] + self.market.origin))
         self.paid += float(pulls.payment.sum())
-        self.of_new += int(self.is_new[pulls.arm].sum())
+        self.of_new += int(self.is_new[pulls.arm[pulls.bought]].sum())
 
     def totals(self) -> dict[str, float]:
         market = self.market

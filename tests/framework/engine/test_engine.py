@@ -20,7 +20,7 @@ from incentive_arena import (
     worlds,
 )
 from incentive_arena.engine.ledger import TOTALS, checkpoints, tally
-from incentive_arena.engine.loop import play as stretches
+from incentive_arena.engine.playing import play as stretches
 from incentive_arena.toolkit.streams import generator
 
 

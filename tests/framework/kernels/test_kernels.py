@@ -68,8 +68,10 @@ def test_a_disabled_compiler_is_named():
 def type_checks(monkeypatch):
     kernels.load()
     for name in set(kernels.__all__) - {"load"}:
-        checking = getattr(kernels.choice, name, None) or getattr(kernels.ridge, name)
-        monkeypatch.setattr(kernels, name, checking)
+        homes = (
+            m for m in vars(kernels).values() if isinstance(m, type(kernels)) and hasattr(m, name)
+        )
+        monkeypatch.setattr(kernels, name, getattr(next(homes), name))
 
 
 @attrs.frozen(kw_only=True)

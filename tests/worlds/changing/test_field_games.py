@@ -11,7 +11,7 @@ import pytest
 from helpers import ROOT, play
 from incentive_arena import CompensationPolicy, Offer, compare, trace, worlds
 from incentive_arena.engine.ledger import tally
-from incentive_arena.engine.loop import play as stretches
+from incentive_arena.engine.playing import play as stretches
 from incentive_arena.registry.kinds import MECHANISM, SUITE
 from incentive_arena.registry.registry import Registry
 
