@@ -9,7 +9,7 @@ from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, requ
 from incentive_arena.protocol.parameters import Search, Tuning, parameter
 from incentive_arena.protocol.players import CompensationPolicy, UserModel, mechanism_version
 from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting, Visit
-from incentive_arena.protocol.suites import Suite
+from incentive_arena.protocol.suites import DEFAULT_FLOOR, Suite
 from incentive_arena.protocol.worlds import FeatureMap, Scenario, World
 from incentive_arena.registry.specs import canonical_spec
 from incentive_arena.registry.tunings import with_tuning
@@ -48,14 +48,17 @@ lazy from incentive_arena.results.records import (
     ScenarioInfo,
     Setup,
     Standing,
+    WorstScenario,
 )
-lazy from incentive_arena.results.replaying import spelt_today, suite_spec
+lazy from incentive_arena.results.replaying import installed_terms, spelt_today, suite_spec
 lazy from incentive_arena.results.resampling import estimate, resampled_means
 lazy from incentive_arena.results.statistics import MIN_SEEDS
 lazy from incentive_arena.results.sweeps import Sweep
+lazy from incentive_arena.results.unranked import Unranked
 
 __all__ = [
     "CHANGES",
+    "DEFAULT_FLOOR",
     "DETAILS",
     "MAX_ARMS",
     "MAX_DIM",
@@ -106,10 +109,12 @@ __all__ = [
     "Trace",
     "Tuned",
     "Tuning",
+    "Unranked",
     "UserModel",
     "Verification",
     "Visit",
     "World",
+    "WorstScenario",
     "are_index_features",
     "canonical_spec",
     "check",
@@ -118,6 +123,7 @@ __all__ = [
     "estimate",
     "hookimpl",
     "index_features",
+    "installed_terms",
     "largest_norm",
     "load_rows",
     "mechanism_version",

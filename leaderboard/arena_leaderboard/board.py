@@ -5,15 +5,16 @@ import string
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import attrs
+from wcwidth import width
 
 from arena_leaderboard.tables import Cell, Column, Table
 from arena_leaderboard.wording import (
     number,
     short_names,
-    unranked,
     visible,
+    what_is_counted,
     what_was_run,
-    why_unranked,
+    with_tolls,
 )
 from incentive_arena import DETAILS, MIN_SEEDS, TRACKS, Ratio, Results, Standing, Tuning
 
@@ -31,6 +32,7 @@ class Board:
 
 
 IN_DETAIL = "details"
+WORST = "each row's worst scenario"
 BY_SCENARIO = "score in each scenario"
 INTERVALS = "95% interval in each scenario"
 BY_AXIS = "score along each axis"
@@ -98,12 +100,15 @@ def tie_groups(standings: Sequence[Standing]) -> list[str]:
 
 def _tables(results: Results, track: str, show: Collection[str]) -> Iterator[Table]:
     standings = [standing for standing in results.ranking if standing.track == track]
-    others = [info.name for info in unranked(results) if info.track == track]
+    tracks = {info.name: info.track for info in results.mechanisms}
+    others = [name for name in results.unranked if tracks[name] == track]
     if not (standings or others):
         return
-    reasons = [(visible(name), visible(why_unranked(results, name))) for name in others]
-    columns = [*_main_columns(standings), *_tuning_column(results, standings)]
+    reasons = [(visible(name), visible(results.unranked[name].reason)) for name in others]
+    columns = [*_main_columns(results, standings), *_tuning_column(results, standings)]
     yield Table(track, "", standings, columns, reasons)
+    if _shows_worst(results, standings):
+        yield Table(track, WORST, standings, list(_worst_columns(results, standings)))
     if standings and (fields := detail_fields(show)):
         yield Table(track, IN_DETAIL, standings, [_field(standings, name) for name in fields])
     if standings and "axes" in show and (pairs := axis_values(results)):
@@ -113,7 +118,8 @@ def _tables(results: Results, track: str, show: Collection[str]) -> Iterator[Tab
         ]
         yield Table(track, BY_AXIS, standings, columns)
 
-    table = Table(track, "", standings, [], partial=[n for n in others if n in results.ratios])
+    partial = [name for name in others if name in results.comparable_ratios]
+    table = Table(track, "", standings, [], partial=partial)
     # A mechanism that cannot play every scenario has no other figures to show.
     excused = any(entry.mechanism in table.partial for entry in results.not_applicable)
     if table.names:
@@ -148,7 +154,27 @@ def _scenario_tables(results: Results, table: Table, show: Collection[str]) -> I
         yield attrs.evolve(table, subject=OWN_TOTALS, columns=columns)
 
 
-def _main_columns(standings: Sequence[Standing]) -> Iterator[Column]:
+def _shows_worst(results: Results, standings: Sequence[Standing]) -> bool:
+    return len(results.scenarios) > 1 and any(standing.worst_scenario for standing in standings)
+
+
+def _worst_columns(results: Results, standings: Sequence[Standing]) -> Iterator[Column]:
+    shared, titles = short_names(results)
+    found = [standing.worst_scenario for standing in standings]
+    yield _field(standings, "score")
+    yield Column("worst", [_number(each.times) if each else Cell("-") for each in found])
+    scenarios = [_name(titles[each.scenario] if each else "-") for each in found]
+    yield Column("scenario" + f" of {_name(shared[:-1]).text}" * bool(shared), scenarios, False)
+    rivals = [_name(visible(each.rival) if each else "-") for each in found]
+    yield Column("best rival", rivals, numeric=False)
+
+
+def _name(text: str) -> Cell:
+    """Cut in the middle if it is too long for a cell, since names differ at either end."""
+    return Cell(text if width(text) <= 50 else f"{text[:11]}...{text[-14:]}")
+
+
+def _main_columns(results: Results, standings: Sequence[Standing]) -> Iterator[Column]:
     yield _field(standings, "score")
     if any(s.low is not None for s in standings):
         yield Column("95% interval", [_span(standing) for standing in standings])
@@ -156,6 +182,8 @@ def _main_columns(standings: Sequence[Standing]) -> Iterator[Column]:
         yield Column("ties", [Cell(letters) for letters in groups], numeric=False)
     yield _field(standings, "regret")
     yield _field(standings, "compensation")
+    if with_tolls(results):
+        yield _field(standings, "money_paid")
     yield Column("Pareto", [Cell("yes" * s.pareto, -s.pareto) for s in standings], numeric=False)
 
 
@@ -207,9 +235,6 @@ def _notes(results: Results, show: Collection[str]) -> Iterator[str]:
         yield f"Tuning: the trials spent on choosing a row's parameters. {budgets}."
     else:
         yield "Tuning: none is recorded for any row."
-    for m in results.mechanisms:
-        if m.shown_price not in (None, results.setup.price):
-            yield f"{visible(m.name)} played for price {m.shown_price:g}, and is only rescored."
     if "intervals" in show and len(results.setup.seeds) >= MIN_SEEDS:
         yield "One scenario's interval is too short if these seeds missed a rare, costly run."
     if results.not_applicable:
@@ -224,7 +249,7 @@ def _notes(results: Results, show: Collection[str]) -> Iterator[str]:
 
 def definitions(results: Results) -> Iterator[str]:
     """What a reader must know before the first figure."""
-    yield "Regret: the reward lost against always taking the best arm. Compensation: money paid."
+    yield what_is_counted(with_tolls(results))
     ratio = "(regret + price x compensation) / the regret of random choice"
     scenarios, floor = len(results.scenarios), results.setup.floor
     if scenarios > 1:
@@ -241,3 +266,14 @@ def _score_notes(results: Results) -> Iterator[str]:
         f"The regret and compensation columns are plain means for a run{plain * (scenarios > 1)}. "
         "Pareto: no rival is better on both."
     )
+    if _shows_worst(results, results.ranking):
+        floor = f", with {results.setup.floor:g} added to both" * bool(results.setup.floor)
+        nothing = (
+            "Paying nothing is among the rivals."
+            if results.paying_nothing
+            else "No row here pays nothing; add no-compensation to see whether paying does harm."
+        )
+        yield (
+            f"Worst: a row's score over its best rival's, in the scenario where that is highest"
+            f"{floor}. Other settings of the same rule are no rivals. {nothing}"
+        )

@@ -35,7 +35,7 @@ class Table:
     standings: Sequence[Standing]
     columns: Sequence[Column]
     unranked: Sequence[tuple[str, str]] = ()
-    """Each mechanism that failed or is not applicable, with where and why."""
+    """Each mechanism that has no rank, and why."""
     partial: Sequence[str] = ()
     """Unranked mechanisms that have figures here, in rows below the standings."""
     caption: str = ""

@@ -1,5 +1,6 @@
 """The numbers, names and sentences that every format shares."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -69,21 +70,28 @@ def what_was_run(results: Results) -> str:
     return ", ".join([*parts, f"price {setup.price:g}"]) + "."
 
 
-def why_unranked(results: Results, mechanism: str) -> str:
-    """Where a mechanism failed or is not applicable, and why; or nothing if it ran everywhere."""
-    reasons = []
-    for verb, entries in [("failed", results.failures), ("not applicable", results.not_applicable)]:
-        if own := [entry for entry in entries if entry.mechanism == mechanism]:
-            first, others = own[0], [entry.scenario for entry in own[1:]]
-            also = ", ".join(others) if len(others) <= 3 else count(len(others), "other scenario")
-            reason = f"{verb} in {first.scenario}: {first.error}"
-            reasons.append(reason + (f" (and {verb} in {also})" if others else ""))
-    return "; ".join(reasons)
+def with_tolls(results: Results) -> list[str]:
+    """The scenarios in which compensation is not all the money paid, since interests differ."""
+    found = {
+        entry.scenario
+        for entry in results.entries
+        if not math.isclose(sum(entry.money_paid), sum(entry.compensation), rel_tol=1e-6)
+    }
+    return [scenario.name for scenario in results.scenarios if scenario.name in found]
 
 
-def unranked(results: Results) -> list[MechanismInfo]:
-    names = {entry.mechanism for entry in results.entries if entry.status != "ok"}
-    return sorted((m for m in results.mechanisms if m.name in names), key=lambda m: m.name)
+def what_is_counted(tolled: Sequence[str]) -> str:
+    """The meaning of regret and compensation, given the scenarios `with_tolls`."""
+    regret = "Regret: the reward lost against always taking the best arm."
+    if not tolled:
+        return f"{regret} Compensation: money paid."
+    where = count(len(tolled), "scenario") if tolled[2:] else " and ".join(map(visible, tolled))
+    return (
+        f"{regret} Compensation: the part of the money paid that the score counts. In {where}, "
+        "the user's interests are not the system's, so an arm has a toll: the least payment at "
+        "which an informed user takes it. There, regret is counted on rewards less tolls, and "
+        "compensation is only the pay beyond the toll. Money paid is all of it."
+    )
 
 
 def short_names(results: Results) -> tuple[str, dict[str, str]]:

@@ -1,5 +1,6 @@
 """The boards in the repository are true, complete, equally tuned, and what the docs quote."""
 
+import random
 import re
 import runpy
 
@@ -30,7 +31,8 @@ def searches(policy):
 
 
 @pytest.mark.parametrize("suite", FOLDERS)
-def test_a_sample_of_each_verifies(suite):
+def test_a_sample_of_each_verifies(suite, monkeypatch):
+    monkeypatch.setattr("incentive_arena.api.verify.CHANCE", random.Random(0))
     found = verify(FOLDERS[suite] / "leaderboard.json", sample=2)
     assert (found.differences, len(found.rerun)) == ((), 2), found.rerun
 

@@ -175,11 +175,12 @@ def test_a_file_in_place_of_the_folder_is_an_input_error(tmp_path):
     [
         {"suite": "quick", "first_seed": 5, "price": 0.5, "budget": 0.0},
         {"scenarios": {"a label": "paper:arms=7,system_dim=6"}},
+        {"scenarios": ["paper", "paper:user=informed"], "floor": 0.3},
     ],
 )
 def test_the_command_of_a_row_reproduces_it(terms):
     results = compare(["ilinucb-infogap:width=0.1"], seeds=2, horizon=30, jobs=1, **terms)
-    program, *words = shlex.split(rerun.command(results, results.mechanisms[0]))
+    program, *words = shlex.split(rerun.commands(results)["ilinucb-infogap:width=0.1"])
     (found,) = json.loads(arena(*words, "--format", "json").stdout)["ranking"]
     assert program == "arena"
     assert found["score"] == pytest.approx(results.ranking[0].score, rel=1e-12)
@@ -188,9 +189,10 @@ def test_the_command_of_a_row_reproduces_it(terms):
 def test_the_command_quotes_names_and_names_plugin_files():
     results = awkward_board()
     for info in results.mechanisms:
-        words = shlex.split(rerun.command(results, info))
+        words = shlex.split(rerun.commands(results)[info.name])
         assert words[2:7] == [info.name, "--scenario", AWKWARD[3], "--scenario", AWKWARD[1]]
     origin = attrs.evolve(ORIGIN, distribution="my rule.py")
     dashed = attrs.evolve(results.mechanisms[0], name="--out=x", spec="--out=x", origin=origin)
-    assert rerun.command(results, dashed).endswith("--plugin 'my rule.py' -- --out=x")
-    assert rerun.command(results, attrs.evolve(dashed, spec=None)) is None
+    (line,) = rerun.commands(attrs.evolve(results, mechanisms=(dashed,))).values()
+    assert line.endswith("--plugin 'my rule.py' -- --out=x")
+    assert not rerun.commands(attrs.evolve(results, mechanisms=(attrs.evolve(dashed, spec=None),)))

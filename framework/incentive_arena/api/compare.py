@@ -20,6 +20,7 @@ def compare(
     horizon: int | None = None,
     price: float = 1.0,
     budget: float | None = None,
+    floor: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     timeout: float | None = None,
@@ -53,5 +54,9 @@ def compare(
             horizon=horizon,
             price=price,
             budget=budget,
+            floor=floor,
         )
-        return experiment.run(chosen or experiment.applicable(registry.entries(MECHANISM)), workers)
+        if not chosen:
+            names = [entry.name for entry in registry.entries(MECHANISM)]
+            chosen = experiment.applicable(named(registry, MECHANISM, names))
+        return experiment.run(chosen, workers)

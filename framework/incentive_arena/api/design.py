@@ -52,6 +52,7 @@ class DesignWorlds:
             name = os.fspath(suite or "")
             if "draw" not in parse_spec(name)[1]:
                 self.terms = self.terms.replace(str(self.setup.suite), f"design draws of {name}")
+                self.terms += "" if terms.get("floor") is None else f", floor {terms['floor']:g}"
             count = min(SCENARIOS_PER_TRIAL, len(self._current.scenarios))
             self.terms += f", {count} scenarios a trial"
 

@@ -16,7 +16,7 @@ from incentive_arena.plan import Match, PlannedMechanism, PlannedScenario
 from incentive_arena.protocol.limits import MAX_HORIZON, MAX_SEEDS, SCORING_SEEDS, require_memory
 from incentive_arena.protocol.parameters import Tuning
 from incentive_arena.protocol.players import CompensationPolicy, mechanism_version
-from incentive_arena.protocol.suites import Suite
+from incentive_arena.protocol.suites import DEFAULT_FLOOR, Suite
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE, Kind
 from incentive_arena.registry.registry import Named, Registry, StrPath
@@ -66,14 +66,17 @@ class Experiment:
         horizon: int | None = None,
         price: float = 1.0,
         budget: float | None = None,
+        floor: float | None = None,
         index: SourceIndex | None = None,
     ) -> Experiment:
         chosen = named(registry, SCENARIO, scenarios)
         if chosen and suite is not None:
             raise InputError("give a suite or scenarios, not both")
-        suite_name, terms = None, Suite((), seeds=DEFAULT_SEEDS)
+        suite_name, terms = None, Suite((), seeds=DEFAULT_SEEDS, floor=DEFAULT_FLOOR)
+        if floor is not None:
+            terms = attrs.evolve(terms, floor=floor)
         if not chosen:
-            found = _suite(registry, os.fspath(DEFAULT_SUITE if suite is None else suite))
+            found = _suite(registry, os.fspath(DEFAULT_SUITE if suite is None else suite), floor)
             suite_name, terms = found.name, found.instance
             if not (chosen := named(registry, SCENARIO, terms.members)):
                 raise InputError(f"the suite {suite_name} has no scenario")
@@ -110,6 +113,7 @@ class Experiment:
             where += f" version {setup.suite_version}"
         rules = {"horizon": setup.horizon, "budget": setup.budget}
         rules["price"] = None if setup.price == 1 else setup.price
+        rules["floor"] = None if setup.suite or setup.floor == DEFAULT_FLOOR else setup.floor
         said = (f"{key} {value:g}" for key, value in rules.items() if value is not None)
         return ", ".join([where, f"seeds {len(setup.seeds)}", *said])
 
@@ -235,19 +239,24 @@ def runner(
     return Runner(jobs=jobs, scheduler=scheduler, timeout=timeout, cache=cache, progress=progress)
 
 
-def _suite(registry: Registry, spec: str) -> Named[Suite]:
+def _suite(registry: Registry, spec: str, floor: float | None) -> Named[Suite]:
     """Its name is the registered one only if no setting differs, such as the draw.
 
     The version is no part of the name, since results record it beside that.
     """
     if spec.lower().endswith(".toml"):
         provider = registry.add_file(Path(spec))
-        return next(entry for entry in registry.entries(SUITE) if entry.provider == provider)
-    name = parse_spec(spec)[0]
-    found, registered = registry.resolve(SUITE, spec), registry.resolve(SUITE, name).instance
-    registered = registered.at_version(found.instance.version)
-    if (found.instance.draw is None) != (registered.draw is None):
+        found = next(entry for entry in registry.entries(SUITE) if entry.provider == provider)
+        name, registered = found.name, found.instance
+    else:
+        name, settings = parse_spec(spec)
+        if floor is not None and "floor" in settings:
+            raise InputError(f"the floor is given twice: as {floor:g}, and in {spec}")
+        found = registry.resolve(SUITE, spec)
+        registered = registry.resolve(SUITE, name).instance.at_version(found.instance.version)
+    suite = found.instance if floor is None else attrs.evolve(found.instance, floor=float(floor))
+    if (suite.draw is None) != (registered.draw is None):
         needs = "is not generated, so it has no draw" if registered.draw is None else "needs a draw"
         raise InputError(f"the suite {name} {needs}")
-    changes = differences(registry.parameters(found.instance), registry.parameters(registered))
-    return attrs.evolve(found, name=format_spec(name, changes))
+    changes = differences(registry.parameters(suite), registry.parameters(registered))
+    return attrs.evolve(found, name=format_spec(name, changes), instance=suite)

@@ -60,8 +60,9 @@ class FreshCheck:
             price=setup.price,
             budget=setup.budget,
         )
-        ranked, where = {s.mechanism for s in self.claimed.ranking}, f"in the fresh draw {draw}"
-        fresh, names = self._play(drawn, len(setup.seeds), where, lambda m, _: m in ranked)
+        ran, where = self.claimed.ratios, f"in the fresh draw {draw}"
+        whole = {name for name in ran if len(ran[name]) == len(self.claimed.scenarios)}
+        fresh, names = self._play(drawn, len(setup.seeds), where, lambda m, _: m in whole)
         if not names:
             return
         said, found = (

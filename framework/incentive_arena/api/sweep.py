@@ -47,6 +47,7 @@ def sweep(
     horizon: int | None = None,
     price: float | None = None,
     budget: float | None = None,
+    floor: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     timeout: float | None = None,
@@ -69,7 +70,7 @@ def sweep(
         raise InputError("a suite's scenarios cannot be varied; name the scenarios instead")
     registry = Registry.load(plugins)
     places = listed(scenarios) or ([(None, DEFAULT_SCENARIO)] if suite is None else [])
-    common = {"suite": suite, "seeds": seeds, "first_seed": first_seed}
+    common = {"suite": suite, "seeds": seeds, "first_seed": first_seed, "floor": floor}
     planner = _Planner(registry, listed(mechanisms), places, common)
     planner.require_known(grid.settings(points[0], "mechanism"))
 

@@ -72,6 +72,7 @@ def tune(  # type: ignore[misc]
     horizon: int | None = None,
     price: float = 1.0,
     budget: float | None = None,
+    floor: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     timeout: float | None = None,
@@ -108,6 +109,7 @@ def tune(  # type: ignore[misc]
                 horizon=horizon,
                 price=price,
                 budget=budget,
+                floor=floor,
             )
             judges.append(Judge(space, worlds, workers, objective, log))
             judges[-1].require_objective()

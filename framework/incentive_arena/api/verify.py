@@ -78,7 +78,7 @@ def verify(
     mechanisms = builder.all(MECHANISM, [m for m in claimed.mechanisms if m.name in wanted[0]])
     scenarios = builder.all(SCENARIO, [s for s in claimed.scenarios if s.name in wanted[1]])
     suite = suite_differences(claimed, registry)
-    found = [*ranking_differences(file, claimed.ranking), *(suite or ()), *builder.problems]
+    found = [*ranking_differences(file, claimed), *(suite or ()), *builder.problems]
     if any(after != before + 1 for before, after in itertools.pairwise(setup.seeds)):
         found.insert(0, "the seeds are not consecutive, so they may have been picked")
     remarks = builder.remarks
@@ -86,6 +86,8 @@ def verify(
         remarks.append(f"no suite {setup.suite!r} is registered, so its scenarios may be any")
     if file.ranking_method != METHOD:
         remarks.append("another release computed its intervals and ties; tables recompute them")
+    for name in sorted(claimed.unranked.keys() & {row.mechanism for row in file.ranking}):
+        remarks.append(f"{name} is no longer ranked: {claimed.unranked[name].reason}")
     if any(mechanism.tuning for mechanism in claimed.mechanisms):
         remarks.append("a tuning record is its author's word, which no rerun can check")
 
@@ -147,6 +149,10 @@ def _run_differences(claimed: Results, rerun: Results) -> Iterator[str]:
     # What a release may gain, a file may not invent.
     mechanisms = {info.name: info for info in claimed.mechanisms}
     for m in rerun.mechanisms:
+        # Its class decides who its rivals are. Another release may have renamed that.
+        said = mechanisms[m.name]
+        if said.rule not in (None, m.rule) and said.origin.sources == m.origin.sources:
+            yield f"the rule of {m.name} is {said.rule} in the file, but {m.rule} here"
         yield from _invented("parameter", m.name, mechanisms[m.name].parameters, m.parameters)
     scenarios = {info.name: info for info in claimed.scenarios}
     for s in rerun.scenarios:

@@ -59,6 +59,12 @@ budget = click.option("--budget", type=float, help="The most that one run may pa
 price = click.option(
     "--price", default=1.0, show_default=True, help="Cost = regret + price x compensation."
 )
+floor = click.option(
+    "--floor",
+    type=float,
+    help="Added to each scenario's ratio, so that one near zero cannot swing the score.  "
+    "[default: the suite's, or 0.01]",
+)
 first_seed = click.option(
     "--first-seed", default=0, show_default=True, help="Seeds count up from this."
 )

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import attrs
 import click
 
 import incentive_arena as arena
@@ -14,12 +15,20 @@ from incentive_arena.cli.terminal import report, say, tracebacks
 from incentive_arena.files import write_atomically
 from incentive_arena.registry.kinds import FORMAT
 from incentive_arena.registry.registry import Registry
+lazy from incentive_arena.api.experiment import as_rows
 lazy from incentive_arena.results.document import checked_details
 
 
 @click.command(short_help="Run mechanisms in the same worlds and rank them.")
 @options.mechanisms
+@click.option(
+    "--tuning",
+    type=(int, str),
+    metavar="TRIALS WHERE",
+    help="Record that the one mechanism named was tuned with that many trials, and on what.",
+)
 @options.experiment
+@options.floor
 @options.first_seed
 @click.option(
     "--design",
@@ -47,6 +56,7 @@ lazy from incentive_arena.results.document import checked_details
 def compare(
     mechanisms: tuple[str, ...],
     rows: tuple[Path, ...],
+    tuning: tuple[int, str] | None,
     plugins: tuple[Path, ...],
     out: Path | None,
     format: str,
@@ -60,6 +70,10 @@ def compare(
     render = registry.resolve(FORMAT, format).instance
     details = checked_details([detail for option in show for detail in option.split(",")])
     chosen = options.chosen(mechanisms, rows)
+    if tuning and len(mechanisms) != 1:
+        raise arena.InputError("--tuning is for one mechanism; give several with --rows")
+    if tuning:
+        chosen[0] = attrs.evolve(as_rows(mechanisms)[0], tuning=arena.Tuning(*tuning))
     results = arena.compare(chosen, plugins=registry, progress=sys.stderr.isatty(), **arguments)
 
     def print_board() -> None:
@@ -97,6 +111,8 @@ def trace(plugins: tuple[Path, ...], out: Path | None, plot: Path | None, **argu
         f"{out or plot or arguments['mechanism']}: {len(run.arm):,} rounds, "
         f"regret {run.regret.sum():,.6g}, compensation {run.compensation.sum():,.6g}"
     )
+    if run.user_means is not None:
+        summary += f" beyond the tolls, money paid {run.payment.sum():,.6g}"
     deliver(lambda: say(summary), {out: run.save, plot: _figure_saver(registry, run, **look)})
 
 

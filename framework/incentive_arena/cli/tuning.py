@@ -29,6 +29,7 @@ lazy from incentive_arena.results import statistics
     help="Minimise this total of the scenario's own, in place of the score.",
 )
 @options.experiment
+@options.floor
 @options.workers
 @options.no_cache
 @click.option(

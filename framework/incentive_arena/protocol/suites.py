@@ -8,6 +8,9 @@ from incentive_arena.errors import InputError
 from incentive_arena.protocol.limits import MAX_SEEDS
 from incentive_arena.protocol.parameters import parameter
 
+DEFAULT_FLOOR = 0.01
+"""The floor of scenarios that are named one by one."""
+
 
 @attrs.frozen
 class Suite:

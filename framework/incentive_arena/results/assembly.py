@@ -54,6 +54,7 @@ def assemble(setup: Setup, played: Mapping[Match, MatchResult], registry: Regist
             track=_track(each),
             tuning=each.named.tuning,
             version=mechanism_version(each.named.instance),
+            rule=_rule(type(each.named.instance)),
             shown_price=price if each.named.instance.sees_price else None,
             **described(each.named, each.fingerprint),
         )
@@ -75,6 +76,11 @@ def assemble(setup: Setup, played: Mapping[Match, MatchResult], registry: Regist
         for m, result in played.items()
     )
     return Results(setup, tuple(mechanisms), tuple(scenarios), tuple(entries))
+
+
+def _rule(kind: type) -> str:
+    """Without the modules inside its package, which may move."""
+    return f"{kind.__module__.partition('.')[0]}.{kind.__qualname__}"
 
 
 def _track(mechanism: PlannedMechanism) -> Track:

@@ -8,19 +8,27 @@ from typing import Any
 import attrs
 
 from incentive_arena.results.comparing import TOLERANCE
+from incentive_arena.results.document import Results
 from incentive_arena.results.reading import ResultsFile
 from incentive_arena.results.records import Standing
 from incentive_arena.results.statistics import METHOD
 
 _BY_METHOD = ("rank", "low", "high", "tied_with", "scenario_intervals")
 """What another release may have computed another way."""
+_SINCE_FORMAT_3 = ("money_paid", "worst_scenario")
 
 
-def ranking_differences(file: ResultsFile, computed: Sequence[Standing]) -> Iterator[str]:
+def ranking_differences(file: ResultsFile, results: Results) -> Iterator[str]:
+    is_older = file.format_version < 3
+    if is_older:  # it ranks every row, whatever price that saw
+        blind = tuple(attrs.evolve(m, shown_price=None) for m in results.mechanisms)
+        results = attrs.evolve(results, mechanisms=blind)
+    computed = results.ranking
     if sorted(s.mechanism for s in file.ranking) != sorted(s.mechanism for s in computed):
-        yield "the ranking does not list exactly the mechanisms that finished"
+        yield "the ranking does not list exactly the mechanisms that get a rank"
         return
-    skipped = () if file.ranking_method == METHOD else _BY_METHOD
+    other_method = file.ranking_method != METHOD
+    skipped = _BY_METHOD * other_method + _SINCE_FORMAT_3 * is_older
     said = {standing.mechanism: standing for standing in file.ranking}
     for standing in computed:
         ours, theirs = (
@@ -29,7 +37,7 @@ def ranking_differences(file: ResultsFile, computed: Sequence[Standing]) -> Iter
         )
         for difference in itertools.islice(_differences(ours, theirs, ""), 1):
             yield f"the ranking of {standing.mechanism}: {difference}"
-    if skipped:
+    if other_method:
         yield from _impossible(file.ranking)
 
 
@@ -45,7 +53,7 @@ def _impossible(ranking: Sequence[Standing]) -> Iterator[str]:
 
 
 def _differences(said: Any, found: Any, where: str) -> Iterator[str]:
-    if isinstance(said, dict) and said.keys() == found.keys():
+    if isinstance(said, dict) and isinstance(found, dict) and said.keys() == found.keys():
         for key in said:
             yield from _differences(said[key], found[key], f"{where}.{key}".lstrip("."))
     elif isinstance(said, tuple | list) and len(said) == len(found):

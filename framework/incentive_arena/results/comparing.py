@@ -62,7 +62,7 @@ def suite_differences(results: Results, plugins: Plugins = ()) -> list[str] | No
     found = (
         _departures(results, registry, each + colon + settings)
         for each in (entry.name for entry in registry.entries(SUITE))
-        if _as_seen(name) in (_as_seen(each), _as_seen(each.rpartition("/")[2]))
+        if _looks_like(name, each) or _looks_like(name, each.rpartition("/")[2])
     )
     return min(found, key=len, default=None)
 
@@ -99,10 +99,19 @@ def _meaning(spec: str, registry: Registry) -> object:
     return spec.partition(":")[0].strip(), frozenset(registry.parameters(scenario).items())
 
 
+def _looks_like(name: str, registered: str) -> bool:
+    """Up to half of its letters may be of another alphabet, since those can look like any."""
+    ours, theirs = _as_seen(name), _as_seen(registered)
+    if not ours or len(ours) != len(theirs):
+        return name == registered
+    unlike = [one for one, other in zip(ours, theirs, strict=True) if one != other]
+    return 2 * len(unlike) <= len(ours) and not any(map(str.isascii, unlike))
+
+
 def _as_seen(name: str) -> str:
-    """Without spaces and invisible characters, and with plain letters for styled ones."""
-    letters = unicodedata.normalize("NFKC", name)
-    return "".join(c for c in letters if unicodedata.category(c)[0] not in "ZC")
+    """Only its letters and digits, without case, style or accents, and with look-alikes as one."""
+    letters = unicodedata.normalize("NFKD", name).casefold()
+    return "".join(filter(str.isalnum, letters)).translate(str.maketrans("i10", "llo"))
 
 
 def _firsts(parts: Iterable[Iterator[Difference]]) -> Iterator[Difference]:

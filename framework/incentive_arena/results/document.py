@@ -23,7 +23,9 @@ from incentive_arena.results.records import (
     Setup,
     Standing,
 )
+from incentive_arena.results.rivals import worst_scenario
 from incentive_arena.results.statistics import METHOD
+from incentive_arena.results.unranked import Unranked, unranked_rows
 
 DETAILS = (
     "scenarios",
@@ -53,12 +55,37 @@ class Results:
     @functools.cached_property
     def ranking(self) -> tuple[Standing, ...]:
         """Always computed from the entries, never taken from a file."""
-        return standings(self.entries, self.scenarios, self.setup, self.ratios)
+        ranked = [entry for entry in self.entries if entry.mechanism not in self.unranked]
+        infos, ratios = {info.name: info for info in self.mechanisms}, self.comparable_ratios
+
+        def with_worst(standing: Standing) -> Standing:
+            row, floor = infos[standing.mechanism], self.setup.floor
+            worst = worst_scenario(row, self.mechanisms, ratios, self.paying_nothing, floor)
+            return attrs.evolve(standing, worst_scenario=worst)
+
+        return tuple(map(with_worst, standings(ranked, self.scenarios, self.setup, ratios)))
+
+    @functools.cached_property
+    def unranked(self) -> dict[str, Unranked]:
+        """Each mechanism that has no rank, and why."""
+        return unranked_rows(self.mechanisms, self.entries, self.setup)
 
     @functools.cached_property
     def ratios(self) -> dict[str, dict[str, Ratio]]:
         """By mechanism and scenario, for every entry that ran, ranked or not."""
         return scenario_ratios(self.entries, self.scenarios, self.setup.price)
+
+    @functools.cached_property
+    def comparable_ratios(self) -> dict[str, dict[str, Ratio]]:
+        """The ratios that a board sets side by side: none of a row that saw another price."""
+        barred = {name for name, why in self.unranked.items() if not why.comparable}
+        return {name: row for name, row in self.ratios.items() if name not in barred}
+
+    @functools.cached_property
+    def paying_nothing(self) -> frozenset[str]:
+        """The rows of `comparable_ratios` that paid no money in any run."""
+        payers = {entry.mechanism for entry in self.entries if any(entry.money_paid)}
+        return frozenset(self.comparable_ratios.keys() - payers)
 
     @property
     def failures(self) -> tuple[Entry, ...]:
@@ -70,7 +97,10 @@ class Results:
         return tuple(entry for entry in self.entries if entry.status == "not-applicable")
 
     def at_price(self, price: float) -> Results:
-        """The same runs, scored with another price of compensation."""
+        """The same runs, scored with another price of compensation.
+
+        A mechanism that saw the price would have played otherwise, so it gets no rank.
+        """
         return attrs.evolve(self, setup=attrs.evolve(self.setup, price=checked_price(price)))
 
     def to_records(self) -> list[dict[str, Any]]:

@@ -35,13 +35,12 @@ def scenario_ratios(
 def standings(
     entries: Sequence[Entry], scenarios: Sequence[ScenarioInfo], setup: Setup, ratios: Ratios
 ) -> tuple[Standing, ...]:
-    """Best first within each track. A mechanism that did not run everywhere is left out."""
+    """Best first within each track, from the entries of the rows that get a rank."""
     found = {(entry.mechanism, entry.scenario): entry for entry in entries}
     # Sorted, so that not even rounding depends on the order in which things were named.
     scenarios = sorted(scenarios, key=lambda scenario: scenario.name)
     rows = [[found[name, s.name] for s in scenarios] for name in sorted({m for m, _ in found})]
-    complete = [row for row in rows if all(entry.status == "ok" for entry in row)]
-    by_track = ([row for row in complete if row[0].track == track] for track in TRACKS)
+    by_track = ([row for row in rows if row[0].track == track] for track in TRACKS)
     return tuple(
         s for rivals in by_track if rivals for s in _track(rivals, scenarios, setup, ratios)
     )
@@ -100,6 +99,7 @@ def _track(
                     for name, ratio in own.items()
                     if ratio.low is not None and ratio.high is not None
                 },
+                money_paid=float(np.mean([entry.money_paid for entry in row])),
                 by_axis=_by_axis(scenarios, own, setup.floor),
             )
         )

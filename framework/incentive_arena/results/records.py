@@ -65,6 +65,8 @@ class MechanismInfo:
     """For a mechanism that sees the price, the one it played for. Rescoring does not change it."""
     version: int = 1
     """The mechanism's own version. That of its package is in `origin`."""
+    rule: str | None = None
+    """Its package and class, which all settings of one rule share. Older files have none."""
 
 
 @attrs.frozen
@@ -121,6 +123,11 @@ class Entry:
         costs: Floats = np.add(self.regret, np.multiply(price, self.compensation))
         return costs
 
+    @property
+    def money_paid(self) -> tuple[float, ...]:
+        """For each seed. It is more than the compensation where that leaves out tolls."""
+        return self.own_totals.get("money_paid", self.compensation)
+
 
 PER_SEED = ("regret", "compensation", "overpayment", "paid_rounds", "refusals")
 
@@ -133,6 +140,16 @@ class Ratio:
     low: float | None
     high: float | None
     """Its 95% interval; None with too few seeds."""
+
+
+@attrs.frozen
+class WorstScenario:
+    """Where a row does worst against the best of its rivals there."""
+
+    scenario: str
+    rival: str
+    times: float
+    """Its ratio over the rival's, with the floor added to both. Below 1, it is best everywhere."""
 
 
 @attrs.frozen
@@ -164,3 +181,7 @@ class Standing:
     """The 95% interval of each of those. Empty with too few seeds."""
     by_axis: dict[str, dict[str, float]] = attrs.Factory(dict)
     """For each axis and each of its values, the score over the scenarios that have that value."""
+    money_paid: float | None = None
+    """The compensation, and the tolls where interests differ. None only in an older file."""
+    worst_scenario: WorstScenario | None = None
+    """None if it has no rival."""

@@ -1,12 +1,14 @@
 """The text that makes today what saved results played, after suites and defaults have moved on."""
 
+import contextlib
 from collections.abc import Iterable
 from typing import Any
 
 import attrs
 
 from incentive_arena.errors import InputError
-from incentive_arena.protocol.parameters import former_values
+from incentive_arena.protocol.parameters import Tuning, former_values
+from incentive_arena.protocol.players import mechanism_version
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE, Kind
 from incentive_arena.registry.registry import Plugins, Registry
 from incentive_arena.registry.specs import format_spec, parse_spec, plain
@@ -44,6 +46,21 @@ def _with_former_values[Info: (MechanismInfo, ScenarioInfo)](
     spec = format_spec(name, settings | former)
     label = spec if info.name == info.spec else info.name
     return attrs.evolve(info, name=label, spec=spec, parameters=info.parameters | former)
+
+
+def installed_terms(
+    infos: Iterable[MechanismInfo], plugins: Plugins = ()
+) -> dict[str, tuple[int, Tuning | None]]:
+    """The version and the tuning that each row's spec would record here, if it makes anything."""
+    registry, terms = Registry.load(plugins), {}
+    for info in infos:
+        spec = info.spec or ""
+        for text in (spec, spec.partition(":")[0]):  # another version may have had other parameters
+            with contextlib.suppress(InputError):
+                found = registry.resolve(MECHANISM, text)
+                terms[info.name] = mechanism_version(found.instance), found.tuning
+                break
+    return terms
 
 
 def _registered[Thing](registry: Registry, kind: Kind[Thing], name: str) -> Thing | None:

@@ -14,7 +14,7 @@ from incentive_arena.results.document import Results
 _NUMBERS = (
     "regret", "compensation", "cost", "low", "high",
     "regret_low", "regret_high", "compensation_low", "compensation_high",
-    "score", "score_low", "score_high",
+    "score", "score_low", "score_high", "money_paid",
 )  # fmt: skip
 
 
@@ -76,4 +76,5 @@ def _rows(point: Point, names: tuple[str, ...]) -> Iterator[dict[str, Any]]:
                 ends = statistics.mean_intervals(runs[None])
                 row[f"{prefix}low"], row[f"{prefix}high"] = ends[0] if ends else (None, None)
             row |= {"score": standing.score, "score_low": standing.low, "score_high": standing.high}
+            row["money_paid"] = standing.money_paid
         yield row

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 lazy from arena_leaderboard.publishing import publish
-lazy from arena_leaderboard.wording import count, unranked, visible, why_unranked
+lazy from arena_leaderboard.wording import count, visible
 
 
 @click.command("publish", short_help="Merge results files into a leaderboard and a static site.")
@@ -39,6 +39,6 @@ def publish_command(
     if len(links) < len(link):
         raise click.BadParameter("two links have the same label", param_hint="--link")
     board = publish(files, to, price=price, links=links)
-    for name in (info.name for info in unranked(board)):
-        click.echo(visible(f"warning: {name} is not ranked: {why_unranked(board, name)}"), err=True)
+    for name, why in board.unranked.items():
+        click.echo(visible(f"warning: {name} is not ranked: {why.reason}"), err=True)
     click.echo(f"Published {count(len(board.mechanisms), 'mechanism')}: {to / 'index.html'}")

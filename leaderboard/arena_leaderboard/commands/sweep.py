@@ -34,6 +34,7 @@ _SWEEP_TABLE = options.OutputFile(
     help="KEY is budget, price, horizon, scenario.NAME or mechanism.NAME. Repeat it for a grid.",
 )
 @options.what_to_play("paper")
+@options.floor
 @options.first_seed
 @options.workers
 @options.no_cache

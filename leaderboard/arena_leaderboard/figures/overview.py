@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from arena_leaderboard.figures import panels
 from arena_leaderboard.figures.marks import marks
 from arena_leaderboard.figures.sheet import FAINT, Sheet, house_style, letter, longest, wrapped
-from arena_leaderboard.wording import what_was_run
+from arena_leaderboard.wording import count, what_was_run, with_tolls
 from incentive_arena import Results
 
 MOST_CURVES = 12
@@ -74,11 +74,11 @@ def _notes(results: Results, scenarios: int) -> list[str]:
     notes = [what_was_run(results)]
     if any(standing.low is None for standing in results.ranking):
         notes.append("There are too few seeds for intervals, and the order is untested.")
-    failed = {entry.mechanism for entry in results.failures}
-    unranked = {m.name for m in results.mechanisms} - {s.mechanism for s in results.ranking}
-    for why, names in [("Failed", failed), ("Not applicable", unranked - failed)]:
-        if names:
-            notes.append(f"{why}, and not drawn: {', '.join(sorted(names))}.")
+    for status in sorted({why.status for why in results.unranked.values()}):
+        names = ", ".join(name for name, why in results.unranked.items() if why.status == status)
+        notes.append(f"{status.replace('-', ' ').capitalize()}, and not drawn: {names}.")
+    if tolled := with_tolls(results):
+        notes.append(f"Compensation leaves out the tolls paid in {count(len(tolled), 'scenario')}.")
     if scenarios > MOST_CURVES:
         notes.append("Darker is costlier. `arena plot` draws the curves of any scenario.")
     elif scenarios:

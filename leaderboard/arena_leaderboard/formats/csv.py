@@ -5,7 +5,7 @@ import io
 from collections.abc import Collection, Iterable, Mapping
 
 from arena_leaderboard.board import axis_values, detail_fields, own_totals
-from arena_leaderboard.wording import provider, unranked, visible, why_unranked
+from arena_leaderboard.wording import provider, visible
 from incentive_arena import Results, spreadsheet_text
 
 _FIELDS = ("score", "low", "high", "regret", "compensation", "pareto", "tied_with")
@@ -19,7 +19,8 @@ _RATIO_COLUMNS = [
 def render(results: Results, show: Collection[str] = ()) -> str:
     ranked = {standing.mechanism: standing for standing in results.ranking}
     infos = {info.name: info for info in results.mechanisms}
-    names = [*ranked, *(info.name for info in unranked(results))]
+    why = results.unranked
+    names = [*ranked, *why]
 
     def field(name: str) -> dict[str, object]:
         return {mechanism: getattr(standing, name) for mechanism, standing in ranked.items()}
@@ -32,18 +33,22 @@ def render(results: Results, show: Collection[str] = ()) -> str:
     columns |= {name: field(name) for name in [*_FIELDS, *detail_fields(show)]}
     for detail, prefix, part in _RATIO_COLUMNS:
         for s in (scenario.name for scenario in results.scenarios if detail in show):
-            played = {name: row[s] for name, row in results.ratios.items() if s in row}
+            played = {name: row[s] for name, row in results.comparable_ratios.items() if s in row}
             columns[f"{prefix}:{s}"] = {name: getattr(r, part) for name, r in played.items()}
     for axis, value in axis_values(results) if "axes" in show else ():
         columns[f"axis:{axis}={value}"] = {n: s.by_axis[axis][value] for n, s in ranked.items()}
     for (s, total), means in own_totals(results).items() if "totals" in show else ():
         columns[f"total:{total} in {s}"] = means
-    worst = {e.mechanism: e.status for e in (*results.not_applicable, *results.failures)}
-    columns["status"] = {name: worst.get(name, "ok") for name in names}
-    columns["error"] = {name: why_unranked(results, name) for name in names}
+    columns["status"] = dict.fromkeys(ranked, "ok") | {n: u.status for n, u in why.items()}
+    columns["error"] = {name: each.reason for name, each in why.items()}
     columns["from"] = {name: provider(infos[name].origin) for name in names}
     columns["tuning_trials"] = {n: m.tuning.trials if m.tuning else 0 for n, m in infos.items()}
     columns["tuned_on"] = {n: m.tuning.on for n, m in infos.items() if m.tuning}
+    columns["version"] = {name: info.version for name, info in infos.items()}
+    columns["money_paid"] = field("money_paid")
+    worst = {name: s.worst_scenario for name, s in ranked.items() if s.worst_scenario}
+    for part in ("times", "scenario", "rival"):
+        columns[f"worst_{part}"] = {name: getattr(each, part) for name, each in worst.items()}
 
     rows = ([column.get(name) for column in columns.values()] for name in names)
     return from_rows([columns, *rows])

@@ -85,7 +85,7 @@ def _float(caption: list[str], tabulars: list[str]) -> str:
     lines = [
         r"\begin{table}[htbp]",
         rf"\caption{{{' '.join(map(escape, caption))}}}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\medskip",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}\medskip",
         "\n\\par\\medskip\n".join(tabulars),
         r"\end{table}",
     ]

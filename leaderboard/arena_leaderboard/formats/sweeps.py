@@ -6,10 +6,11 @@ from typing import Any
 from tabulate import tabulate
 
 from arena_leaderboard.formats import csv, latex, markdown
-from arena_leaderboard.wording import count, number, typed, visible
+from arena_leaderboard.wording import count, number, typed, visible, what_is_counted, with_tolls
 from incentive_arena import MIN_SEEDS, InputError, Sweep
 
 FORMATS = ("table", "markdown", "csv", "json", "latex")
+_TOTALS = ("regret", "compensation", "cost")
 
 
 def sweep_table(sweep: Sweep, format: str = "table") -> str:
@@ -23,15 +24,12 @@ def sweep_table(sweep: Sweep, format: str = "table") -> str:
         rows = [record | _unset(record, sweep) for record in records]
         return csv.from_rows([list(rows[0]), *(list(row.values()) for row in rows)])
 
-    titles = [
-        "mechanism",
-        *map(visible, sweep.keys),
-        "regret",
-        "compensation",
-        "cost",
-        "95% interval",
-    ]
+    titles = ["mechanism", *map(visible, sweep.keys), *_TOTALS, "95% interval"]
     cells = [[visible(cell) for cell in _cells(record, sweep)] for record in records]
+    if _tolled(sweep):
+        titles.append("money paid")
+        for row, record in zip(cells, records, strict=True):
+            row.append(number(record["money_paid"]))
     sides = ["left", *["right"] * (len(titles) - 1)]
     if format == "latex":
         return latex.from_rows(titles, cells, sides, _summary(sweep))
@@ -55,9 +53,13 @@ def _cells(record: dict[str, Any], sweep: Sweep) -> list[str]:
     return [
         record["mechanism"],
         *(typed(record[key]) for key in sweep.keys),
-        *(number(record[total]) for total in ("regret", "compensation", "cost")),
+        *(number(record[total]) for total in _TOTALS),
         interval if record["status"] == "ok" else record["status"],
     ]
+
+
+def _tolled(sweep: Sweep) -> list[str]:
+    return list(dict.fromkeys(name for point in sweep.points for name in with_tolls(point.results)))
 
 
 def _summary(sweep: Sweep) -> str:
@@ -69,7 +71,8 @@ def _summary(sweep: Sweep) -> str:
         for row in sweep.to_records()
         if row["status"] == "not-applicable"
     )
+    counted = f" {what_is_counted(tolled)}" if (tolled := _tolled(sweep)) else ""
     return (
         f"Means for a run, over {count(len(setup.seeds), 'seed')}. "
-        f"Cost is regret + {price} x compensation.{few}{''.join(dict.fromkeys(reasons))}"
+        f"Cost is regret + {price} x compensation.{counted}{few}{''.join(dict.fromkeys(reasons))}"
     )

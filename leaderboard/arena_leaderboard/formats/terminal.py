@@ -63,4 +63,4 @@ def _title_lines(title: str) -> list[str]:
 
 def _column_width(column: Column) -> int:
     title = max(map(width, _title_lines(column.title)))
-    return _GAP + max([title, *(len(cell.text) for cell in column.cells)])
+    return _GAP + max([title, *(width(cell.text) for cell in column.cells)])

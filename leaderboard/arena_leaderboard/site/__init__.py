@@ -34,6 +34,7 @@ def files(results: Results, links: Sequence[Link]) -> dict[str, str]:
         infos={info.name: info for info in mechanisms},
         ids={info.name: i for i, info in enumerate(mechanisms)},
         ranked=places,
+        outdated=rerun.outdated(results),
         charts=charts.data(results, mechanisms),
         downloads=offered,
         archive=downloads.ARCHIVE,
@@ -57,7 +58,6 @@ def _template() -> jinja2.Template:
     environment.globals |= {
         "board": board,
         "wording": wording,
-        "command": rerun.command,
         "shading": views.shading,
         "winners": views.winners,
         "breakable": _breakable,

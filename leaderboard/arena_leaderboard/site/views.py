@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import attrs
 
-from arena_leaderboard.board import Board, board
+from arena_leaderboard.board import WORST, Board, board
+from arena_leaderboard.rerun import commands
 from arena_leaderboard.style import LogScale
 from arena_leaderboard.tables import Cell, Column, Table
 from incentive_arena import DETAILS, Results
@@ -17,6 +18,7 @@ class View:
     results: Results
     board: Board
     scale: LogScale
+    commands: dict[str, str]
 
     @property
     def price(self) -> str:
@@ -25,13 +27,21 @@ class View:
 
     def tables(self, subject: str) -> list[Table]:
         found = [table for table in self.board.tables if table.subject == subject]
-        return found if subject else [_with_tuning(table) for table in found]
+        return found if subject else [_with_tuning(self._with_worst(table)) for table in found]
+
+    def _with_worst(self, ranking: Table) -> Table:
+        """The page has room for that figure in the ranking too."""
+        own = (table for table in self.tables(WORST) if table.track == ranking.track)
+        worst = [column for table in own for column in table.columns if column.title == "worst"]
+        titles = [column.title for column in ranking.columns]
+        at = titles.index("regret")
+        return attrs.evolve(ranking, columns=[*ranking.columns[:at], *worst, *ranking.columns[at:]])
 
 
 def at_each_price(results: Results) -> list[View]:
     own = results.setup.price
     rescored = (results if p == own else results.at_price(p) for p in sorted({own, *PRICES}))
-    return [View(each, board(each, DETAILS), LogScale.of_scores(each)) for each in rescored]
+    return [View(r, board(r, DETAILS), LogScale.of_scores(r), commands(r)) for r in rescored]
 
 
 def shading(column: Column) -> list[str]:

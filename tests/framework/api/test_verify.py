@@ -70,7 +70,10 @@ def test_released_results_verify_and_merge_after_gaining_parameters_and_totals(t
         merge({"old": old, "new": windy})
 
 
-@pytest.mark.parametrize("name", ["quick", "standard ", "\u200bstandard", "standard:seeds=8"])
+LOOK_ALIKES = ["Standard", "QUICK.", "st\u0430nd\u0430rd", "stándard", "standard ", "\u200bquick"]
+
+
+@pytest.mark.parametrize("name", ["quick", "qu1ck", "standard:seeds=8", *LOOK_ALIKES])
 def test_a_suite_with_a_scenario_dropped_passes_under_no_registered_name(honest, tmp_path, name):
     forged = Results(
         attrs.evolve(honest.setup, suite=name),
@@ -165,7 +168,7 @@ def test_a_forged_total_is_found_even_with_the_ranking_made_to_match(honest, tmp
         ),
         (lambda d: d["mechanisms"][0]["origin"].update(distribution="mine"), "not from mine"),
         (lambda d: d["setup"].update(suite="standard"), "not those of the suite standard"),
-        (lambda d: d["setup"].update(suite_version=7), "version 1 here, not 7"),
+        (lambda d: d["setup"].update(suite_version=7), "no version 7, only 1"),
         (
             lambda d: d["scenarios"][0].update(spec="arms:file=/etc/hostname"),
             "no fingerprint of its file",
@@ -213,9 +216,19 @@ def test_a_mechanism_that_saw_one_price_verifies_when_rescored_at_another(tmp_pa
     (tmp_path / "rule.py").write_text(source)
     options = {"plugins": tmp_path / "rule.py", "jobs": 1}
     rescored = compare("flat", scenarios=SMALL, seeds=1, price=4, **options).at_price(2)
-    assert rescored.ranking[0].compensation == 60 / 4
-    assert "flat played for price 4, and is only rescored" in repr(rescored)
+    assert rescored.entries[0].compensation == (60 / 4,)
     assert not verify(saved(tmp_path, rescored), **options).differences
+
+    def as_released(document):
+        """0.2.0 ranked it at any price."""
+        blind = (attrs.evolve(rescored.mechanisms[0], shown_price=None),)
+        (row,) = json.loads(attrs.evolve(rescored, mechanisms=blind).to_json())["ranking"]
+        del row["money_paid"], row["worst_scenario"]
+        document.update(format_version=2, ranking=[row])
+
+    found = verify(saved(tmp_path, rescored, as_released), **options)
+    assert not found.differences
+    assert found.remarks[0].startswith("flat is no longer ranked: it sees the price")
 
 
 def test_a_real_failure_verifies(tmp_path):

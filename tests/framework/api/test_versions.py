@@ -6,7 +6,7 @@ import attrs
 import pytest
 
 from arena_leaderboard import merge
-from arena_leaderboard.rerun import command
+from arena_leaderboard.rerun import commands
 from arena_worlds.synthetic import standard
 from helpers import ROOT, SMALL, flat_pay_plugin
 from incentive_arena import (
@@ -104,7 +104,7 @@ def test_the_command_of_an_old_board_names_its_suites_version(monkeypatch):
     first = Registry.load().resolve(SUITE, "quick:version=1").instance
     monkeypatch.setitem(standard.SUITES, "quick", Suite(["paper"], version=9, earlier=[first]))
     old = compare("no-compensation", suite="quick:version=1", seeds=1, horizon=5, jobs=1)
-    assert "--suite quick:version=1 " in command(old, old.mechanisms[0])
+    assert "--suite quick:version=1 " in commands(old)["no-compensation"]
 
 
 def test_rows_of_two_versions_stay_apart_and_the_others_still_verify(tmp_path):

@@ -50,7 +50,7 @@ def test_a_version_1_file_opens_whole_and_keeps_its_scores(tmp_path):
         for curve in (entry["regret_curve"], entry["compensation_curve"]):
             assert curve.pop("mean_low") == curve.pop("mean_high") == []
     added = {
-        "mechanisms": {"tuning": None, "shown_price": None, "version": 1},
+        "mechanisms": {"tuning": None, "shown_price": None, "version": 1, "rule": None},
         "scenarios": {"axes": {}},
         "results": {"own_totals": {}},
     }

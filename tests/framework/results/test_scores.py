@@ -3,7 +3,16 @@ import pytest
 from scipy import stats
 
 from helpers import ROOT
-from incentive_arena import Curve, Entry, Origin, Results, ScenarioInfo, Setup, resampled_means
+from incentive_arena import (
+    Curve,
+    Entry,
+    MechanismInfo,
+    Origin,
+    Results,
+    ScenarioInfo,
+    Setup,
+    resampled_means,
+)
 from incentive_arena.results.statistics import distinguishable, growth, interval, score
 
 ORIGIN = Origin(None, None, {}, {}, {})
@@ -38,8 +47,10 @@ def board(baseline, price=1.0, floor=0.0, **mechanisms):
                     **curves,
                 )
             )
+    tracks = {entry.mechanism: entry.track for entry in entries}
+    infos = [MechanismInfo(name, name, track, "", {}, ORIGIN) for name, track in tracks.items()]
     results = Results(
-        Setup(None, None, seeds, None, None, price, floor=floor), (), scenarios, entries
+        Setup(None, None, seeds, None, None, price, floor=floor), infos, scenarios, entries
     )
     return {standing.mechanism: standing for standing in results.ranking}
 

@@ -18,6 +18,7 @@ from arena_leaderboard.wording import number
 from boards import AWKWARD, awkward_board, board
 from helpers import arena
 from incentive_arena import DETAILS, Tuning
+from site_boards import results_of
 
 SHOWN = ["pipe|bar\\nline", *AWKWARD[1:-1], "\\x1b[31mred\\u202e"]
 
@@ -43,7 +44,8 @@ def test_forty_scenarios_become_rows_for_a_few_mechanisms_and_pages_for_many():
     assert max(map(width, many.render("table", ["scenarios"]).splitlines())) <= 100
     lines = many.render("markdown", ["scenarios"]).splitlines()
     assert max(line.count("|") for line in lines) <= 14
-    assert re.findall(r"number=(\d+)", "".join(lines)) == [str(i) for i in range(40)]
+    scores = "".join(lines).partition("score in each scenario")[2]
+    assert re.findall(r"number=(\d+)", scores) == [str(i) for i in range(40)]
 
 
 @pytest.mark.parametrize("format", ["table", "latex"])
@@ -68,7 +70,7 @@ def test_the_note_gives_the_whole_formula(format):
 def test_the_table_shows_each_track_apart_with_its_figures():
     table = repr(board())
     assert table.startswith("Suite trial v1, 2 scenarios, 8 seeds (0 to 7), 100 rounds, price 1.")
-    gap, no_gap = table.split("No-gap track")
+    gap, no_gap = table.split("No-gap track", 1)
     rank, _, score, low, _, high, *totals = row(gap, "payer")
     assert (rank, score, totals) == ("1", "0.200", ["5.00", "15.0", "yes"])
     assert 0.17 < float(low) < 0.2 < float(high) < 0.23
@@ -109,7 +111,7 @@ def test_a_board_on_which_everything_failed_says_why(format):
 
 def test_details_appear_on_request_only():
     assert "overpayment" not in repr(board())
-    details, scenarios, _ = board().render("table", DETAILS).split("Gap track")[2:]
+    details, scenarios, _ = board().render("table", DETAILS).split("Gap track")[3:]
     assert row(details, "payer") == ["1", "payer", "0.220", "7.00", "7.50", "1.00", "1.00"]
     assert row(details, "miser")[-1] == "-"
     assert row(scenarios, "north") == ["rank", "mechanism", "north", "south"]
@@ -146,7 +148,8 @@ def test_the_terminal_gets_no_control_characters():
 
 
 def test_markdown_cells_hold_no_markup_and_unescape_to_the_names():
-    lines = [line for line in awkward_board().render("markdown").splitlines() if line[:1] == "|"]
+    ranking = awkward_board().render("markdown").split("###")[1]
+    lines = [line for line in ranking.splitlines() if line[:1] == "|"]
     rows = [re.findall(r"((?:\\.|[^|\\])+)\|", line) for line in lines]
     assert {len(cells) for cells in rows} == {8}
     names = [cells[1].strip() for cells in rows[2:-1]]
@@ -172,7 +175,8 @@ def test_csv_marks_what_a_spreadsheet_would_run(name):
 
 def test_html_is_a_fragment_whose_cells_are_the_names():
     fragment = ElementTree.fromstring(awkward_board()._repr_html_().replace("<br>", ""))
-    assert [cells[1].text for cells in fragment.iterfind(".//tbody/tr")] == [*SHOWN, "<b>broken_$"]
+    names = [cells[1].text for cells in fragment.iterfind(".//tbody/tr")]
+    assert names == [*SHOWN, "<b>broken_$", *SHOWN]
     assert not {"script", "img", "i"} & {node.tag for node in fragment.iter()}
 
 
@@ -181,8 +185,8 @@ def test_latex_compiles_within_the_margins(engine, tmp_path):
     if not shutil.which(engine) or not shutil.which("kpsewhich"):
         pytest.skip(f"{engine} is not installed")
     wide = board(scenarios=tuple(f"scenario-number-{i}" for i in range(10)))
-    many = [crowded(25, tuned=True), crowded(3)]
-    tables = "".join(each.render("latex", DETAILS) for each in many)
+    many = [crowded(25, tuned=True), crowded(3), results_of("field")]
+    tables = "".join(each.render("latex", DETAILS) + "\\clearpage\n" for each in many)
     tables += awkward_board().render("latex", DETAILS) + wide.render("latex", DETAILS)
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs}\textwidth=6.5in\begin{document}"

@@ -14,7 +14,7 @@ from unittest import mock
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from arena_leaderboard import publish, rerun
+from arena_leaderboard import publish
 from arena_leaderboard.site import views
 from boards import AWKWARD
 from site_boards import EVERY_BOARD, OFFICIAL, results_of, score
@@ -35,11 +35,7 @@ def site(tmp_path_factory):
     @functools.cache
     def folder(name):
         to = root / LINKS.get(name, name)
-        with (
-            mock.patch.object(views, "PRICES", views.PRICES if name == "plain" else (10, 100)),
-            # A row of a suite with a floor has a command only if that suite is built in.
-            mock.patch.object(rerun, "BUILT_IN_SUITES", (*rerun.BUILT_IN_SUITES, "trial")),
-        ):
+        with mock.patch.object(views, "PRICES", views.PRICES if name == "plain" else (10, 100)):
             publish(results_of(name), to, links={k: root / v for k, v in LINKS.items()})
         return to
 
@@ -146,11 +142,13 @@ def test_everything_follows_the_price(visit, name):
     page.locator("#price").press("End")
     assert page.locator("header .terms").inner_text().endswith("price 100.")
     ranking = rows(page, "#ranking table")
-    expected = {s.mechanism: score(results, s.mechanism, 100) for s in results.ranking}
+    blind = {m.name for m in results.mechanisms if m.shown_price is None}
+    expected = {m: score(results, m, 100) for m in blind & {s.mechanism for s in results.ranking}}
     assert {mechanism: figure(row["score"]) for mechanism, row in ranking.items()} == expected
 
-    page.locator("#m0").get_by_role("button", name="Copy").click()
-    expect(page.locator("#m0 button")).to_have_text("Copied")
+    button = page.locator("#mechanisms .rerun button").first
+    button.click()
+    expect(button).to_have_text("Copied")
     words = shlex.split(page.evaluate("navigator.clipboard.readText()"))
     assert float(words[words.index("--price") + 1]) == 100
 
@@ -217,15 +215,25 @@ def test_one_drag_of_the_slider_is_one_step_back(visit):
     assert page.locator("output").inner_text() == "1"
 
 
-def test_a_row_that_was_shown_the_price_admits_that_it_is_only_rescored(visit):
+def test_a_row_that_saw_the_price_is_ranked_at_no_other(visit):
     page = visit("full")
-    assert page.locator(".rescored").count() == 0
+    assert "watcher" in page.locator("#ranking tbody th").all_text_contents()
     page.locator("#price").press("End")
-    marked = page.locator("tr:has(.rescored) > th").all_text_contents()
-    assert marked == ["watcherplayed at price 1"] * page.locator('table[data-track="gap"]').count()
-    card = page.locator("article", has=page.locator(".rescored")).inner_text()
-    assert card.startswith("watcher")
-    assert "plays it anew at price 100" in card
+    assert "watcher" not in page.locator("tbody th, .winner a").all_text_contents()
+    why = "played for 1; play it again for price 100"
+    assert why in page.locator("#ranking tfoot tr", has_text="watcher").inner_text()
+    card = page.locator("article", has=page.locator("h3", has_text="watcher")).inner_text()
+    assert why in card
+    assert "--price 100" in card
+
+
+def test_a_rows_worst_scenario_follows_the_price(visit):
+    page = visit("plain")
+    assert rows(page, GAP)["payer"]["worst"] == "0.500"  # 5 + 15, against the miser's 40
+    page.locator("#price").press("End")
+    assert rows(page, GAP)["payer"]["worst"] == "37.6"
+    payer = rows(page, '#worst [data-track="gap"]')["payer"]
+    assert (payer["worst"], payer["scenario"], payer["best rival"]) == ("37.6", "north", "miser")
 
 
 def test_the_site_opens_at_the_published_price_and_admits_too_few_seeds(visit):
@@ -245,7 +253,7 @@ def test_a_header_sorts_by_number_and_then_in_reverse(visit):
     assert (order[0], sorted(order[-2:])) == ("136", ["-", "n/a"])
     page.locator(GAP).get_by_role("button", name="regret").click()
     page.locator("#price").press("End")
-    assert list(rows(page, GAP))[:3] == ["watcher", "payer", "miser"]
+    assert list(rows(page, GAP))[:2] == ["payer", "miser"]
 
 
 @on_every_board
@@ -267,6 +275,7 @@ def test_each_group_or_scenario_is_scored_and_its_winner_named(visit, name):
     ran = {(e.mechanism, e.scenario) for e in results.entries if e.status == "ok"}
     rivals = results.ranking if groups else results.entries
     rivals = {rival.mechanism for rival in rivals if rival.track == "gap"}
+    rivals -= {m.name for m in results.mechanisms if m.shown_price is not None}
     won = page.locator('#advice .card[data-track="gap"] li').evaluate_all(
         "all => all.map(w => [w.closest('.winner').querySelector('a').textContent, w.textContent])"
     )

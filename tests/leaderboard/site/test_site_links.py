@@ -1,9 +1,9 @@
 """Boards that are published side by side."""
 
 import pytest
-from arena_leaderboard.command import publish_command
 from click.testing import CliRunner
 
+from arena_leaderboard.commands.publish import publish_command
 from arena_leaderboard.links import Link, links_from
 from boards import board
 from incentive_arena import InputError
