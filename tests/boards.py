@@ -3,7 +3,8 @@
 import attrs
 import numpy as np
 
-from incentive_arena import Curve, Entry, MechanismInfo, Origin, Results, ScenarioInfo, Setup
+from incentive_arena import Results
+from incentive_arena.support import Curve, Entry, MechanismInfo, Origin, ScenarioInfo, Setup
 
 ORIGIN = Origin("some-plugin", "1.10", {"some_plugin": "ab" * 32}, {"numpy": "2.2"}, {})
 RANDOM_REGRET = 100.0

@@ -7,7 +7,8 @@ import attrs
 
 from boards import awkward_board, board
 from helpers import ROOT
-from incentive_arena import Curve, Results, Tuning
+from incentive_arena import Results, Tuning
+from incentive_arena.support import Curve
 
 PUBLISHED = ROOT / "leaderboard" / "published"
 OFFICIAL = {

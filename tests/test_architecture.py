@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 
 import incentive_arena
 from helpers import ROOT
+from incentive_arena import support
 
 HOST = ROOT / "framework" / "incentive_arena"
 LAYERS = [
@@ -26,9 +28,11 @@ LAYERS = [
     "api",
     "campaign",
     "cli",
+    "support",
 ]
 WORLDS = ROOT / "plugins" / "arena_worlds"
 ROOMS = ["tables", "users", "synthetic", "fitted", "market"]
+PUBLIC = {"incentive_arena": incentive_arena.__all__, "incentive_arena.support": support.__all__}
 OUTER = ["mechanisms/arena_mechanisms", "plugins", "leaderboard/arena_leaderboard"]
 
 
@@ -76,8 +80,18 @@ def test_the_other_packages_use_only_public_names(folder):
     ]
     assert used
     for module, name in used:
-        assert module == "incentive_arena"
-        assert name is None or name in incentive_arena.__all__
+        assert name is None or name in PUBLIC[module]
+
+
+def test_a_strangers_plugin_needs_nothing_from_support():
+    for folder in (ROOT / "plugins").glob("arena-*"):
+        assert "incentive_arena.support" not in dict(imports(folder))
+
+
+def test_the_manual_lists_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    first_cells = re.findall(r"^\| (`.*?) \|", page, re.MULTILINE)
+    assert set(re.findall(r"`(\w+)`", " ".join(first_cells))) == set(incentive_arena.__all__)
 
 
 def test_every_public_name_exists():

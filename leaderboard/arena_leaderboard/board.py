@@ -16,7 +16,8 @@ from arena_leaderboard.wording import (
     what_was_run,
     with_tolls,
 )
-from incentive_arena import DETAILS, MIN_SEEDS, TRACKS, Ratio, Results, Standing, Tuning
+from incentive_arena import Results, Tuning
+from incentive_arena.support import DETAILS, MIN_SEEDS, TRACKS, Ratio, Standing
 
 
 @attrs.frozen

@@ -7,7 +7,8 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from incentive_arena import InputError, write_atomically
+from incentive_arena import InputError
+from incentive_arena.support import write_atomically
 
 RECORD = ".arena-published.json"
 """Holds the SHA-256 of what was written, which tells our own file from one edited since."""

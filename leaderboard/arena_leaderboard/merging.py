@@ -7,13 +7,8 @@ import attrs
 
 from arena_leaderboard.spellings import spelt_alike
 from arena_leaderboard.wording import seeds_played, visible
-from incentive_arena import (
-    Difference,
-    InputError,
-    Results,
-    differences,
-    suite_differences,
-)
+from incentive_arena import InputError, Results
+from incentive_arena.support import Difference, differences, suite_differences
 
 
 def merge(sources: Mapping[str, Results], price: float | None = None) -> Results:

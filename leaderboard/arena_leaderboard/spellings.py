@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from incentive_arena import MechanismInfo, Results, ScenarioInfo, canonical_spec, spelt_today
+from incentive_arena import Results
+from incentive_arena.support import MechanismInfo, ScenarioInfo, canonical_spec, spelt_today
 
 
 def spelt_alike(sources: Mapping[str, Results]) -> dict[str, Results]:

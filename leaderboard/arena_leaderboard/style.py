@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import attrs
 
-from incentive_arena import Curve, Results
+from incentive_arena import Results
+from incentive_arena.support import Curve
 
 # Neighbours differ in both hue and lightness, and each shows on white and on near-black.
 COLOURS = (

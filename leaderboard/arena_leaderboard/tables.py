@@ -7,7 +7,7 @@ import attrs
 from wcwidth import width, wrap
 
 from arena_leaderboard.wording import TRACK_MEANINGS, visible
-from incentive_arena import Standing
+from incentive_arena.support import Standing
 
 _MOST_COLUMNS, _FEW_MECHANISMS, _PAGE_ROWS = 12, 6, 40
 

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Sequence
 
-from incentive_arena import MechanismInfo, Origin, Results, ScenarioInfo
+from incentive_arena import Results
+from incentive_arena.support import MechanismInfo, Origin, ScenarioInfo
 
 TRACK_MEANINGS = {
     "gap": "mechanisms that see only the system's features",

@@ -13,18 +13,9 @@ from click.testing import CliRunner
 from arena_leaderboard import merge, rerun, sweep_table
 from boards import board
 from helpers import SMALL
-from incentive_arena import (
-    DETAILS,
-    InputError,
-    Row,
-    Tuning,
-    WorstScenario,
-    compare,
-    sweep,
-    tune,
-    verify,
-)
+from incentive_arena import InputError, Row, Tuning, WorstScenario, compare, sweep, tune, verify
 from incentive_arena.cli.running import compare as compare_command
+from incentive_arena.support import DETAILS
 from site_boards import results_of
 
 FORMATS = ["table", "markdown", "latex", "html"]

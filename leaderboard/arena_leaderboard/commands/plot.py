@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 import incentive_arena as arena
-from incentive_arena import options, write_atomically
+from incentive_arena import options
+from incentive_arena.support import write_atomically
 lazy from arena_leaderboard.figures import plot
 
 look_options = options.together(

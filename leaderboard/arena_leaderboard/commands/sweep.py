@@ -10,7 +10,8 @@ from click.core import ParameterSource
 
 import incentive_arena as arena
 from arena_leaderboard.commands.plot import figure_saver, look_options
-from incentive_arena import InputError, options, write_atomically
+from incentive_arena import InputError, options
+from incentive_arena.support import write_atomically
 lazy from arena_leaderboard.figures.layout import Look, require_choice, require_few_panels
 lazy from arena_leaderboard.figures.sweeps import PANELS
 lazy from arena_leaderboard.formats.sweeps import sweep_table

@@ -9,7 +9,8 @@ from arena_leaderboard.figures import panels
 from arena_leaderboard.figures.layout import Layout, Look, require_choice
 from arena_leaderboard.figures.marks import Marks, marks
 from arena_leaderboard.figures.sheet import Sheet, letter, longest, wrapped
-from incentive_arena import MIN_SEEDS, ArenaWarning, InputError, Results
+from incentive_arena import ArenaWarning, InputError, Results
+from incentive_arena.support import MIN_SEEDS
 
 PANELS = ("regret", "compensation", "scores", "pareto")
 

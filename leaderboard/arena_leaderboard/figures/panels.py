@@ -15,7 +15,8 @@ from arena_leaderboard.figures.scales import fit_scale, set_scale
 from arena_leaderboard.figures.sheet import FAINT, letter
 from arena_leaderboard.style import SPECK, LogScale
 from arena_leaderboard.wording import number
-from incentive_arena import TRACKS, Curve, Results, ScenarioInfo
+from incentive_arena import Results
+from incentive_arena.support import TRACKS, Curve, ScenarioInfo
 
 
 def scores(

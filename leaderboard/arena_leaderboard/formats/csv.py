@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Mapping
 
 from arena_leaderboard.board import axis_values, detail_fields, own_totals
 from arena_leaderboard.wording import provider, visible
-from incentive_arena import Results, spreadsheet_text
+from incentive_arena import Results
+from incentive_arena.support import spreadsheet_text
 
 _FIELDS = ("score", "low", "high", "regret", "compensation", "pareto", "tied_with")
 _RATIO_COLUMNS = [

@@ -7,7 +7,8 @@ from tabulate import tabulate
 
 from arena_leaderboard.formats import csv, latex, markdown
 from arena_leaderboard.wording import count, number, typed, visible, what_is_counted, with_tolls
-from incentive_arena import MIN_SEEDS, InputError, Sweep
+from incentive_arena import InputError, Sweep
+from incentive_arena.support import MIN_SEEDS
 
 FORMATS = ("table", "markdown", "csv", "json", "latex")
 _TOTALS = ("regret", "compensation", "cost")

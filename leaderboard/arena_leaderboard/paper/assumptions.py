@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 import attrs
 
 from arena_leaderboard.paper.lower_bound import best_arms
-from incentive_arena import Assumptions, Scenario, World
+from incentive_arena import Scenario, World
+from incentive_arena.support import Assumptions
 
 _UPPER, _LOWER = ("Theorem 1", "Theorem 2", "Theorem 3"), ("Theorem 4", "Corollary 1")
 _UNDER_GAP = ("Theorem 2", "Theorem 3")

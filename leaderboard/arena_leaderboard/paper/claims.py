@@ -19,7 +19,8 @@ from arena_leaderboard.paper.experiments import (
     with_dim,
 )
 from arena_leaderboard.paper.runs import NO_COMPENSATION
-from incentive_arena import Assumptions, Floats, resampled_means, worlds
+from incentive_arena import Floats, resampled_means, worlds
+from incentive_arena.support import Assumptions
 
 _LINEAR, _SUBLINEAR = Criterion(least=0.9), Criterion(most=0.9)
 _MORE, _LESS, _MUCH_MORE = Criterion(least=1), Criterion(most=1), Criterion(least=1.5)

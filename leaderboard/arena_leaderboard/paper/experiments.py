@@ -6,7 +6,8 @@ from typing import Any
 import attrs
 
 from arena_leaderboard.paper.runs import ALGORITHM_1, ALGORITHM_2, NO_COMPENSATION, finished, play
-from incentive_arena import Entry, Results, Sweep, parameter, sweep
+from incentive_arena import Results, Sweep, parameter, sweep
+from incentive_arena.support import Entry
 
 FEATURES, INDICES = "paper", "paper-indices"
 DIMENSION = "scenario.system_dim"

@@ -17,7 +17,8 @@ from numpy.typing import ArrayLike
 from scipy import linalg, optimize
 from threadpoolctl import threadpool_limits
 
-from incentive_arena import Floats, InputError, Ints, Mask, RunError, World, are_index_features
+from incentive_arena import Floats, InputError, Ints, Mask, RunError, World
+from incentive_arena.support import are_index_features
 
 TOLERANCE = 1e-4
 """The largest relative duality gap that is accepted."""

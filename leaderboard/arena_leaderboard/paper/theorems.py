@@ -6,7 +6,8 @@ from typing import Literal
 import attrs
 
 from arena_leaderboard.paper.runs import ALGORITHM_1, ALGORITHM_2
-from incentive_arena import World, largest_norm
+from incentive_arena import World
+from incentive_arena.support import largest_norm
 
 
 @attrs.frozen

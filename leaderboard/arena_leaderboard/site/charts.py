@@ -9,7 +9,8 @@ from matplotlib.transforms import Affine2D
 
 from arena_leaderboard.figures.marks import Mark, marks
 from arena_leaderboard.wording import visible
-from incentive_arena import Curve, MechanismInfo, Results
+from incentive_arena import Results
+from incentive_arena.support import Curve, MechanismInfo
 
 _TOTALS = ("regret", "compensation")
 

@@ -13,7 +13,8 @@ from collections.abc import Mapping, Sequence
 from arena_leaderboard.figures.overview import overview
 from arena_leaderboard.formats import csv, latex, markdown
 from arena_leaderboard.links import Link
-from incentive_arena import DETAILS, Results
+from incentive_arena import Results
+from incentive_arena.support import DETAILS
 
 ARCHIVE = "downloads.js"
 _FIGURE = "leaderboard.svg"

@@ -8,7 +8,8 @@ from arena_leaderboard.board import WORST, Board, board
 from arena_leaderboard.rerun import commands
 from arena_leaderboard.style import LogScale
 from arena_leaderboard.tables import Cell, Column, Table
-from incentive_arena import DETAILS, Results
+from incentive_arena import Results
+from incentive_arena.support import DETAILS
 
 PRICES = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0)
 

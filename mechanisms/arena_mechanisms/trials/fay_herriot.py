@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from incentive_arena import Floats, are_index_features
+from incentive_arena import Floats
+from incentive_arena.support import are_index_features
 
 
 def design_matrix(features: Floats) -> Floats:

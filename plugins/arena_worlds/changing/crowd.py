@@ -18,8 +18,8 @@ from incentive_arena import (
     index_features,
     parameter,
     place,
-    require_memory,
 )
+from incentive_arena.support import require_memory
 
 _PUBLIC_SAMPLE = 200
 _NUMBERS_IN_A_STRETCH = 2**16

@@ -3,7 +3,8 @@
 import attrs
 import numpy as np
 
-from incentive_arena import MAX_ARMS, Scenario, World, index_features, parameter
+from incentive_arena import Scenario, World, index_features, parameter
+from incentive_arena.support import MAX_ARMS
 
 
 @attrs.frozen(kw_only=True)

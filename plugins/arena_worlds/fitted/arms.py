@@ -17,7 +17,8 @@ from arena_worlds.tables.long import CLICK_NAMES, ITEM_NAMES
 from arena_worlds.tables.missing import BLANKS
 from arena_worlds.tables.sheet import Role, Sheet, folded, listed
 from arena_worlds.tables.sources import opened
-from incentive_arena import MAX_ARMS, Floats, Mask, largest_norm
+from incentive_arena import Floats, Mask
+from incentive_arena.support import MAX_ARMS, largest_norm
 
 _MEAN = [
     r"((true|expected|average|avg)_?)?(mean|reward|mean_?reward)|reward_?mean|mu|ctr",

@@ -1,6 +1,7 @@
 """The notes on how far a pool of arms is from what the paper assumes."""
 
-from incentive_arena import Assumptions, LinearFit, World
+from incentive_arena import World
+from incentive_arena.support import Assumptions, LinearFit
 
 
 def report(world: World) -> list[str]:

@@ -18,7 +18,8 @@ from arena_worlds.market.customer import Customer
 from arena_worlds.market.decision import Decision, Plan, rounded_up
 from arena_worlds.market.gains import UNPAID, Gain, gains
 from arena_worlds.market.scenario import Market
-from incentive_arena import MIN_SEEDS, InputError, MechanismInfo, Results, compare, worlds
+from incentive_arena import InputError, Results, compare, worlds
+from incentive_arena.support import MIN_SEEDS, MechanismInfo
 
 _PAYMENTS = (0.4, 1, 2)  # in standard deviations of an item's appeal, beyond any caution
 _RATINGS = (0.5, 1.5, 4.5)  # in the number at which ratings weigh as much as the prior

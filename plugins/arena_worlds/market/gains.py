@@ -6,16 +6,8 @@ import attrs
 import numpy as np
 from scipy.special import stdtrit
 
-from incentive_arena import (
-    MIN_SEEDS,
-    Entry,
-    Floats,
-    InputError,
-    Results,
-    RunError,
-    estimate,
-    resampled_means,
-)
+from incentive_arena import Floats, InputError, Results, RunError, estimate, resampled_means
+from incentive_arena.support import MIN_SEEDS, Entry
 
 UNPAID = "no-compensation"
 

@@ -4,18 +4,8 @@ import attrs
 import numpy as np
 
 from arena_worlds.synthetic.feature_maps import RandomProjection, unit_rows
-from incentive_arena import (
-    MAX_ARMS,
-    MAX_DIM,
-    FeatureMap,
-    Floats,
-    InputError,
-    Scenario,
-    World,
-    are_index_features,
-    parameter,
-    require_memory,
-)
+from incentive_arena import FeatureMap, Floats, InputError, Scenario, World, parameter
+from incentive_arena.support import MAX_ARMS, MAX_DIM, are_index_features, require_memory
 
 
 @attrs.frozen(kw_only=True)

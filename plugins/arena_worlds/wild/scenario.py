@@ -11,7 +11,8 @@ from arena_worlds.wild.draws import recipes
 from arena_worlds.wild.people import make_user
 from arena_worlds.wild.recipes import SCENARIOS_PER_DRAW, Recipe
 from arena_worlds.wild.worlds import make_world
-from incentive_arena import MAX_HORIZON, Scenario, UserModel, World, parameter
+from incentive_arena import Scenario, UserModel, World, parameter
+from incentive_arena.support import MAX_HORIZON
 
 
 def _drawn(read: Callable[[Recipe], Any]) -> Any:

@@ -18,12 +18,12 @@ from incentive_arena import (
     Tuning,
     compare,
     load_rows,
-    mechanism_version,
     save_rows,
     verify,
 )
 from incentive_arena.registry.kinds import MECHANISM, SUITE
 from incentive_arena.registry.registry import Registry
+from incentive_arena.support import mechanism_version
 
 HILLS = """
 import attrs

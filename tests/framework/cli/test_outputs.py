@@ -12,8 +12,9 @@ from click.testing import CliRunner
 from arena_leaderboard import publish
 from boards import board
 from helpers import SMALL, flat_pay_plugin
-from incentive_arena import InputError, Results, options, write_atomically
+from incentive_arena import InputError, Results, options
 from incentive_arena.cli import main
+from incentive_arena.support import write_atomically
 
 RUN = f"--scenario {SMALL} --seeds 2 --jobs 1"
 READER = """

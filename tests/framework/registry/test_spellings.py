@@ -5,10 +5,11 @@ import pytest
 
 from arena_leaderboard.merging import merge
 from helpers import PLUGINS
-from incentive_arena import canonical_spec, compare, verify
+from incentive_arena import compare, verify
 from incentive_arena.api.experiment import named
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO
 from incentive_arena.registry.registry import Registry
+from incentive_arena.support import canonical_spec
 
 ONE = "paper:horizon=20,arms=5,noise=0.1"
 OTHER = "paper:noise=1e-1, arms=5,horizon=20"

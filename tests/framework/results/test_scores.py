@@ -3,17 +3,9 @@ import pytest
 from scipy import stats
 
 from helpers import ROOT
-from incentive_arena import (
-    Curve,
-    Entry,
-    MechanismInfo,
-    Origin,
-    Results,
-    ScenarioInfo,
-    Setup,
-    resampled_means,
-)
+from incentive_arena import Results, resampled_means
 from incentive_arena.results.statistics import distinguishable, growth, interval, score
+from incentive_arena.support import Curve, Entry, MechanismInfo, Origin, ScenarioInfo, Setup
 
 ORIGIN = Origin(None, None, {}, {}, {})
 

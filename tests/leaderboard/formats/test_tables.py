@@ -17,7 +17,8 @@ from arena_leaderboard.board import tie_groups
 from arena_leaderboard.wording import number
 from boards import AWKWARD, awkward_board, board
 from helpers import arena
-from incentive_arena import DETAILS, Tuning
+from incentive_arena import Tuning
+from incentive_arena.support import DETAILS
 from site_boards import results_of
 
 SHOWN = ["pipe|bar\\nline", *AWKWARD[1:-1], "\\x1b[31mred\\u202e"]

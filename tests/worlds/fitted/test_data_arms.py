@@ -6,7 +6,8 @@ import pytest
 
 from arena_worlds import arena_scenarios
 from helpers import arena, compare_json
-from incentive_arena import InputError, are_index_features, trace, worlds
+from incentive_arena import InputError, trace, worlds
+from incentive_arena.support import are_index_features
 
 # x = v1 / 2 and mean = 0.8 x.
 LINEAR = "arm,v1,v2,x1,mean\na,1,0,0.5,0.4\nb,0,1,0,0\nc,0.6,-0.8,0.3,0.24\n"

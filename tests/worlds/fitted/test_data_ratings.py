@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from arena_worlds import arena_scenarios, arena_user_models
 from helpers import ROOT, arena
-from incentive_arena import InputError, are_index_features, trace, worlds
+from incentive_arena import InputError, trace, worlds
+from incentive_arena.support import are_index_features
 
 
 def write(path, rows):

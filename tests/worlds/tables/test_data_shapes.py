@@ -15,7 +15,8 @@ import pytest
 
 from arena_worlds import Arms, Ratings
 from helpers import ROOT
-from incentive_arena import InputError, are_index_features, compare, verify, worlds
+from incentive_arena import InputError, compare, verify, worlds
+from incentive_arena.support import are_index_features
 
 _rng = np.random.default_rng(0)
 MATRIX = np.where(_rng.random((24, 10)) < 0.75, _rng.integers(1, 6, size=(24, 10)), 0)

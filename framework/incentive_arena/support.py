@@ -1,0 +1,59 @@
+"""What the built-in worlds, mechanisms and leaderboard need of the host, beyond its public names.
+
+These may change in any release.
+"""
+
+from incentive_arena.files import spreadsheet_text, write_atomically
+from incentive_arena.protocol.assumptions import Assumptions, LinearFit, largest_norm
+from incentive_arena.protocol.changes import CHANGES
+from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, require_memory
+from incentive_arena.protocol.players import mechanism_version
+from incentive_arena.registry.specs import canonical_spec
+from incentive_arena.toolkit.arrays import are_index_features
+lazy from incentive_arena.results.comparing import Difference, differences, suite_differences
+lazy from incentive_arena.results.document import DETAILS
+lazy from incentive_arena.results.records import (
+    TRACKS,
+    Curve,
+    Entry,
+    MechanismInfo,
+    Origin,
+    Ratio,
+    ScenarioInfo,
+    Setup,
+    Standing,
+)
+lazy from incentive_arena.results.replaying import spelt_today, suite_spec
+lazy from incentive_arena.results.statistics import MIN_SEEDS
+
+__all__ = [
+    "CHANGES",
+    "DETAILS",
+    "MAX_ARMS",
+    "MAX_DIM",
+    "MAX_HORIZON",
+    "MIN_SEEDS",
+    "TRACKS",
+    "Assumptions",
+    "Curve",
+    "Difference",
+    "Entry",
+    "LinearFit",
+    "MechanismInfo",
+    "Origin",
+    "Ratio",
+    "ScenarioInfo",
+    "Setup",
+    "Standing",
+    "are_index_features",
+    "canonical_spec",
+    "differences",
+    "largest_norm",
+    "mechanism_version",
+    "require_memory",
+    "spelt_today",
+    "spreadsheet_text",
+    "suite_differences",
+    "suite_spec",
+    "write_atomically",
+]
