@@ -6,7 +6,7 @@ from incentive_arena.protocol.changes import Conditions, Dynamics, Pulls
 from incentive_arena.protocol.parameters import Search, Tuning, parameter
 from incentive_arena.protocol.players import CompensationPolicy, UserModel
 from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting, Visit
-from incentive_arena.protocol.suites import DEFAULT_FLOOR, Suite
+from incentive_arena.protocol.suites import Suite
 from incentive_arena.protocol.worlds import FeatureMap, Scenario, World
 from incentive_arena.registry.tunings import with_tuning
 from incentive_arena.toolkit.arrays import Floats, Ints, Mask, PerRun, index_features, pick, place
@@ -24,14 +24,10 @@ lazy from incentive_arena.campaign.campaign import Campaign
 lazy from incentive_arena.campaign.tickets import Ticket
 lazy from incentive_arena.cli import options
 lazy from incentive_arena.results.document import Format, Results
-lazy from incentive_arena.results.records import WorstScenario
-lazy from incentive_arena.results.replaying import installed_terms
 lazy from incentive_arena.results.resampling import estimate, resampled_means
 lazy from incentive_arena.results.sweeps import Sweep
-lazy from incentive_arena.results.unranked import Unranked
 
 __all__ = [
-    "DEFAULT_FLOOR",
     "ArenaWarning",
     "Campaign",
     "CheckFailed",
@@ -65,18 +61,15 @@ __all__ = [
     "Trace",
     "Tuned",
     "Tuning",
-    "Unranked",
     "UserModel",
     "Verification",
     "Visit",
     "World",
-    "WorstScenario",
     "check",
     "compare",
     "estimate",
     "hookimpl",
     "index_features",
-    "installed_terms",
     "load_rows",
     "options",
     "parameter",

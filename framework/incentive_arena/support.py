@@ -8,6 +8,7 @@ from incentive_arena.protocol.assumptions import Assumptions, LinearFit, largest
 from incentive_arena.protocol.changes import CHANGES
 from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, require_memory
 from incentive_arena.protocol.players import mechanism_version
+from incentive_arena.protocol.suites import DEFAULT_FLOOR
 from incentive_arena.registry.specs import canonical_spec
 from incentive_arena.toolkit.arrays import are_index_features
 lazy from incentive_arena.results.comparing import Difference, differences, suite_differences
@@ -22,12 +23,15 @@ lazy from incentive_arena.results.records import (
     ScenarioInfo,
     Setup,
     Standing,
+    WorstScenario,
 )
-lazy from incentive_arena.results.replaying import spelt_today, suite_spec
+lazy from incentive_arena.results.replaying import installed_terms, spelt_today, suite_spec
 lazy from incentive_arena.results.statistics import MIN_SEEDS
+lazy from incentive_arena.results.unranked import Unranked
 
 __all__ = [
     "CHANGES",
+    "DEFAULT_FLOOR",
     "DETAILS",
     "MAX_ARMS",
     "MAX_DIM",
@@ -45,9 +49,12 @@ __all__ = [
     "ScenarioInfo",
     "Setup",
     "Standing",
+    "Unranked",
+    "WorstScenario",
     "are_index_features",
     "canonical_spec",
     "differences",
+    "installed_terms",
     "largest_norm",
     "mechanism_version",
     "require_memory",

@@ -3,8 +3,14 @@
 import shlex
 
 from arena_leaderboard.wording import seed_range
-from incentive_arena import DEFAULT_FLOOR, Results, installed_terms
-from incentive_arena.support import MechanismInfo, spelt_today, suite_spec
+from incentive_arena import Results
+from incentive_arena.support import (
+    DEFAULT_FLOOR,
+    MechanismInfo,
+    installed_terms,
+    spelt_today,
+    suite_spec,
+)
 
 BUILT_IN_SUITES = ("standard", "quick", "wild", "field")
 """Any other suite may be a file that the reader lacks, so its scenarios are spelt out."""

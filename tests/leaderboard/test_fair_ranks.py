@@ -13,9 +13,9 @@ from click.testing import CliRunner
 from arena_leaderboard import merge, rerun, sweep_table
 from boards import board
 from helpers import SMALL
-from incentive_arena import InputError, Row, Tuning, WorstScenario, compare, sweep, tune, verify
+from incentive_arena import InputError, Row, Tuning, compare, sweep, tune, verify
 from incentive_arena.cli.running import compare as compare_command
-from incentive_arena.support import DETAILS
+from incentive_arena.support import DETAILS, WorstScenario
 from site_boards import results_of
 
 FORMATS = ["table", "markdown", "latex", "html"]
