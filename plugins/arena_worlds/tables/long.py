@@ -1,7 +1,7 @@
 """Ratings from a table with a row for each. A column that is only guessed is checked."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -71,16 +71,10 @@ def read_long(source: object, options: RatedOptions) -> Cells:
 
         missing = str(options.missing)
         table = Columns.read(sheet, ids=[user, item], numbers=[rating])
-        values = table.numbers(options.decimal, blanks(missing))[:, 0]
+        values = without_code(sheet, table.numbers(options.decimal, blanks(missing))[:, 0], missing)
         people, items = (table.codes(column, options.normalize_ids) for column in (user, item))
         for column in (user, item):
             table.require_ids(column, () if missing == "none" else BLANKS)
-        found = Cells(people, items, values, table.labels(item), remarks, sheet, rating)
-        if options.check_columns and not chosen["rating"]:
-            _check_rating(found, rating)
-        if options.check_columns and not (sheet.has_header or chosen["user"] or chosen["item"]):
-            _check_order(found)
-        values = without_code(sheet, values, missing)
         if unrated := np.isnan(values).sum():
             remarks.append(f"rows with no rating, left out: {unrated:,}")
         if similar := table.lookalikes(user) + table.lookalikes(item):
@@ -88,7 +82,13 @@ def read_long(source: object, options: RatedOptions) -> Cells:
                 "ids kept apart from another that differs only in case, spaces, quotes or "
                 f"zeros: {similar:,}"
             )
-    return attrs.evolve(found, values=values)
+        found = Cells(people, items, values, table.labels(item), remarks, sheet, rating)
+    if options.check_columns and not chosen["rating"] and (doubt := _doubt(found, rating)):
+        advice = f"say which of {listed(*sheet.names)} does with rating_column=NAME"
+        raise sheet.fault(f"{doubt}, so it may hold no ratings; {advice}", column=rating)
+    if options.check_columns and not (sheet.has_header or chosen["user"] or chosen["item"]):
+        _check_order(found)
+    return found
 
 
 def _named_columns(sheet: Sheet, roles: Sequence[Role], *, guessed: bool) -> list[int]:
@@ -122,32 +122,24 @@ def _numbered_columns(sheet: Sheet, chosen: dict[str, str]) -> list[int]:
     return [int(number) - 1 for number in numbers]
 
 
-def _check_rating(cells: Cells, column: int) -> None:
-    sheet = cells.sheet
-    for doubt in _doubts(cells, folded(sheet.names[column])):
-        raise sheet.fault(
-            f"{doubt}, so it may hold no ratings; say which of {listed(*sheet.names)} "
-            "does with rating_column=NAME, even if it is this one",
-            column=column,
-        )
-
-
-def _doubts(cells: Cells, name: str) -> Iterator[str]:
-    """The reasons to think that the column with this name holds something other than ratings."""
-    values = cells.values
+def _doubt(cells: Cells, column: int) -> str:
+    """A reason to think that the column holds something other than ratings, if there is one."""
+    sheet, rated = cells.sheet, ~np.isnan(cells.values)
+    values = cells.values[rated]
     if 2 * (values > _LEAST_TIME).sum() > len(values):
-        yield "its numbers are as large as times or ids"
+        return "its numbers are as large as times or ids"
     for noun, codes in [("item", cells.items), ("person", cells.people)]:
         one = np.empty(codes.max() + 1)
-        one[codes] = values
-        if len(values) >= 2 * len(one) and np.ptp(one) and (one[codes] == values).all():
-            yield f"it is the same in all the rows of each {noun}"
-    if name == "weight" and _OF_AN_ORDER.among(cells.sheet.names):
-        yield "in a table of orders, a weight is that of the goods"
-    if not cells.sheet.has_header and (values > 10).any():
-        fourth = {cell.removesuffix(".0") for row in cells.sheet.rows for cell in row[3:4]}
-        if len(fourth) > 2 and fourth <= {f"{half / 2:g}" for half in range(11)}:
-            yield "the next column looks more like stars"
+        one[codes[rated]] = values
+        if len(values) >= 2 * len(one) and np.ptp(values) and (one[codes[rated]] == values).all():
+            return f"it is the same in all the rows of each {noun}"
+    if folded(sheet.names[column]) == "weight" and _OF_AN_ORDER.among(sheet.names):
+        return "in a table of orders, a weight is that of the goods"
+    fourth = {cell.removesuffix(".0") for row in sheet.rows for cell in row[3:4]}
+    is_stars = len(fourth) > 2 and fourth <= {f"{half / 2:g}" for half in range(11)}
+    if is_stars and not sheet.has_header and (values > 10).any():
+        return "the next column looks more like stars"
+    return ""
 
 
 def _check_order(cells: Cells) -> None:

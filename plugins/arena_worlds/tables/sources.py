@@ -24,7 +24,7 @@ MAX_UNPACKED = 10**9
 _GZIP, _ZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "content.xml"}
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, CalamineError, duckdb.Error)
-_KNOWN_DTYPE = re.compile(r"(?i)u?int\d+|float(32|64)|bool(ean)?|str(ing)?|datetime64\[\w+\]")
+_KNOWN_DTYPE = re.compile(r"(?i)u?int\d+|float(32|64)|bool(ean)?|str(ing)?|object|datetime64.*")
 # That optimizer would work out for every cell what only an odd one needs.
 _SETTINGS = {"autoinstall_known_extensions": "no", "disabled_optimizers": "common_subexpressions"}
 

@@ -22,7 +22,9 @@ def read_wide(source: object, options: RatedOptions) -> Cells:
     person = Role.named("user", [*USER_NAMES, "id|index(_level_0)?|unnamed_0"], options.user_column)
     with opened(source, []) as sheet:
         sheet = sheet if sheet.has_names else _below_titles(sheet, missing)
-        sheet = sheet.with_header(options.header, _are_ids(sheet.rows[0][1:], missing))
+        first = sheet.rows[0]
+        names_people = options.check_columns and not is_number(first[0]) and person.among(first[:1])
+        sheet = sheet.with_header(options.header, names_people or _are_ids(first[1:], missing))
         remarks = [] if sheet.has_header else ["there is no header, so items go by their column"]
         columns = list(range(len(sheet.names)))
         leading = [row[0] for row in sheet.rows[sheet.has_header :]]
@@ -38,6 +40,9 @@ def read_wide(source: object, options: RatedOptions) -> Cells:
         remarks.append(f"column {columns[0] + 1} counts each person's ratings, and is no item")
         values, columns = values[:, 1:], columns[1:]
     values = without_code(sheet, values, missing)
+    for noun, lines in [("row", values), ("column", values.T)]:
+        if options.check_columns and _ends_in_summary(lines):
+            raise sheet.fault(f"its last {noun} is the sum or the mean of the others; remove it")
     if not options.user_column and _is_off_the_scale(values):
         raise sheet.fault(
             "its values lie outside the other columns' ratings; if it names people, set "
@@ -81,6 +86,13 @@ def _counts_the_rest(values: Floats) -> bool:
     rated = ~np.isnan(rest)
     codes = [np.nan, 0, np.fmin.reduce(rest, axis=None), np.fmax.reduce(rest, axis=None)]
     return any(np.mean((rated & (rest != c)).sum(axis=1) == values[:, 0]) > 0.9 for c in codes)
+
+
+def _ends_in_summary(values: Floats) -> bool:
+    """Whether the last row is a total or an average, as a pivot table adds."""
+    sums, counts = np.nansum(values[:-1], axis=0), (~np.isnan(values[:-1])).sum(axis=0)
+    fits = (np.allclose(values[-1] * n, sums, rtol=5e-3) for n in (1, counts))
+    return bool(counts.max() > 2 and sums.any() and any(fits))
 
 
 def _is_off_the_scale(values: Floats) -> bool:

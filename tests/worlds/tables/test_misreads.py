@@ -13,7 +13,8 @@ from arena_worlds import Arms, Ratings
 from arena_worlds.tables.long import read_long
 from arena_worlds.tables.options import RatedOptions
 from arena_worlds.tables.wide import read_wide
-from incentive_arena import InputError
+from helpers import ROOT
+from incentive_arena import InputError, verify
 
 _STARS = np.random.default_rng(0).integers(1, 6, size=(24, 8))
 ROWS = [(user, item, int(stars)) for (user, item), stars in np.ndenumerate(_STARS)]
@@ -196,3 +197,25 @@ def test_a_table_with_unknown_names_is_described_rightly(save, content, message)
 def test_an_unnamed_last_column_is_ignored(save):
     rows = [(*row, "1" * (row[0] % 2)) for row in ROWS]
     assert read(save(text([(*HEADER, ""), *rows]))) == EXPECTED
+
+
+@pytest.mark.parametrize("summary", [np.sum, np.mean])
+@pytest.mark.parametrize(("axis", "noun"), [(0, "row"), (1, "column")])
+def test_the_totals_of_a_pivot_table_are_no_person_and_no_item(summary, axis, noun):
+    table = np.append(_STARS, summary(_STARS, axis=axis, keepdims=True).round(2), axis=axis)
+    with pytest.raises(InputError, match=f"its last {noun} is the sum or the mean"):
+        read_wide(pd.DataFrame(table), RatedOptions())
+
+
+def test_a_pivot_tables_items_may_be_numbers_in_any_order(save):
+    rows = [("user", 3, 1, 2, 5), *((f"p{u}", *stars[:4]) for u, stars in enumerate(_STARS))]
+    cells = read_wide(save(text(rows)), RatedOptions())
+    assert (list(cells.item_ids), len(cells.values)) == (["3", "1", "2", "5"], 96)
+
+
+def test_results_of_0_2_verify_even_where_it_took_items_for_people():
+    folder = ROOT / "tests" / "released"
+    with pytest.raises(InputError, match="column 1 may not hold the people"):
+        read(folder / "items-first.csv")
+    found = verify(folder / "items-first.json", jobs=1)
+    assert (found.differences, len(found.rerun)) == ((), 1)
