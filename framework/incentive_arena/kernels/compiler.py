@@ -19,9 +19,9 @@ from numba import boolean, float64, int64
 from numba.core import config, event
 from numba.core.registry import cpu_target
 from numpy.typing import NDArray
-lazy from filelock import FileLock
 
 from incentive_arena.errors import InputError
+from incentive_arena.kernels.cache import Cache
 
 
 def _array(kind: Any, axes: int) -> Any:
@@ -68,16 +68,17 @@ def compiled(modules: Sequence[ModuleType], names: Container[str]) -> dict[str, 
         raise InputError("the engine runs only when compiled; unset NUMBA_DISABLE_JIT")
     kernels = {n: k for module in modules for n, k in vars(module).items() if n in names}
     sources = b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
+    tag = hashlib.sha256(sources).hexdigest()[:12]
     for each in kernels.values():
         # Numba notices edits only to a kernel's own file, but names its cache after the function.
-        each.py_func.__qualname__ += f"_{hashlib.sha256(sources).hexdigest()[:12]}"
+        each.py_func.__qualname__ = f"{each.py_func.__name__}_{tag}"
         with contextlib.suppress(RuntimeError):  # no folder can be written, so nothing is kept
             each.enable_caching()
+    cache = Cache(next(iter(kernels.values())).stats.cache_path, tag)
     with _without_registries():
-        cached = _build(kernels, _refuse)
+        cached = not cache.damaged() and _build(kernels, _refuse)
     if not cached:
-        # One process compiles while the others wait, and then find its work in the cache.
-        with _lock(next(iter(kernels.values())).stats.cache_path):
+        with cache.repairing():
             if not _build(kernels, _refuse):
                 print("Compiling the engine, once for this install...", file=sys.stderr, flush=True)
                 _build(kernels, lambda: None)
@@ -116,12 +117,8 @@ def _build(kernels: dict[str, Any], on_compile: Callable[[], None]) -> bool:
         for each in kernels.values():
             if not each.signatures:
                 parameters = inspect.signature(each.py_func).parameters.values()
-                each.compile(tuple(p.annotation.__value__.__metadata__[0] for p in parameters))
+                with contextlib.suppress(OSError):  # compiled, but a full disk cannot keep it
+                    each.compile(tuple(p.annotation.__value__.__metadata__[0] for p in parameters))
                 each.disable_compile()
         return True
     return False
-
-
-def _lock(folder: str | None) -> contextlib.AbstractContextManager[object]:
-
-    return FileLock(Path(folder) / "compiling.lock") if folder else contextlib.nullcontext()

@@ -1,7 +1,6 @@
 """What is registered, and what a typed name means."""
 
 import contextlib
-import inspect
 import os
 import sys
 import warnings
@@ -20,6 +19,7 @@ from incentive_arena.registry.kinds import SCENARIO, SUITE, Kind, part_kind
 from incentive_arena.registry.loading import Provider
 from incentive_arena.registry.specs import (
     Plain,
+    annotations_of,
     changed,
     differences,
     format_spec,
@@ -256,7 +256,7 @@ def _qualified(entry: Named[Any]) -> str:
 
 def _undeclared(kind: type) -> Collection[str]:
     """What a subclass annotates in vain, since it only inherits its attrs fields."""
-    return () if "__attrs_attrs__" in vars(kind) else inspect.get_annotations(kind)
+    return () if "__attrs_attrs__" in vars(kind) else annotations_of(kind)
 
 
 def _classes(instance: object) -> set[type]:

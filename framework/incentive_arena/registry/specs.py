@@ -1,11 +1,13 @@
 """The text form of a configured thing: `name` or `name:key=value,key=value`."""
 
+import annotationlib
+import ast
+import contextlib
 import enum
 import math
 import re
-import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -129,14 +131,54 @@ def differences(values: Mapping[str, Plain], defaults: Mapping[str, Plain]) -> d
 def value_type(owner: object, field: attrs.Attribute[Any]) -> tuple[Any, bool]:
     """A field's type, from its annotation or else its value, and whether it may be None."""
     current = getattr(owner, field.name)
-    try:
-        hint = typing.get_type_hints(type(owner)).get(field.name, field.type)
-    except NameError:
-        hint = field.type
-    is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
-    options = typing.get_args(hint) if is_union else (hint,)
+    kind = type(owner)
+    declaring = next((base for base in kind.__mro__ if field.name in annotations_of(base)), kind)
+    hint: Any = field.type
+    if isinstance(hint, annotationlib.ForwardRef):
+        hint = annotations_of(declaring).get(field.name)
+    options = list(_alternatives(hint, declaring))
     readable = [option for option in (Path, float, int, bool, str) if option in options]
     return (readable[0] if readable else type(current)), type(None) in options
+
+
+def annotations_of(kind: type) -> dict[str, str]:
+    """What a class itself annotates, as text, so that the types need not be defined."""
+    return annotationlib.get_annotations(kind, format=annotationlib.Format.STRING)
+
+
+def _alternatives(hint: Any, owner: type, seen: tuple[Any, ...] = ()) -> Iterator[Any]:
+    """The plain types that an annotation allows, through unions, aliases and quotes."""
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    inner: Sequence[Any] = ()
+    if hint in seen:
+        return
+    if isinstance(hint, str):  # each side of a bar apart, as only one of them may be defined
+        with contextlib.suppress(SyntaxError):
+            match ast.parse(hint, mode="eval").body:
+                case ast.BinOp(left, ast.BitOr(), right):
+                    inner = [ast.unparse(left), ast.unparse(right)]
+                case _:
+                    inner = [annotationlib.ForwardRef(hint)]
+    elif isinstance(hint, annotationlib.ForwardRef):
+        with contextlib.suppress(Exception):  # it may name what only a type checker imports
+            inner = [hint.evaluate(owner=owner, format=annotationlib.Format.FORWARDREF)]
+    elif isinstance(alias := origin or hint, typing.TypeAliasType):
+        with contextlib.suppress(Exception):
+            value = alias.__value__
+            given = dict(zip(alias.__type_params__, arguments, strict=False))
+            inner = [given.get(each, each) for each in _alternatives(value, owner, (*seen, hint))]
+    elif isinstance(hint, typing.NewType):
+        inner = [hint.__supertype__]
+    elif origin is typing.Union:
+        inner = arguments
+    elif origin in (typing.Annotated, typing.Final):
+        inner = arguments[:1]
+    elif origin is typing.Literal:
+        inner = list(map(type, arguments))
+    else:
+        yield type(None) if hint is None else hint
+    for each in inner:
+        yield from _alternatives(each, owner, (*seen, hint))
 
 
 def parse_value(owner: object, field: attrs.Attribute[Any], text: str) -> object:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-_METADATA_FILES = "METADATA", "PKG-INFO", "RECORD", "entry_points.txt"
+_METADATA = {"dist-info": "METADATA", "egg-info": "PKG-INFO"}
 _TICK_NANOSECONDS = 2 * 10**9  # the coarsest clock that a file system keeps
 
 
@@ -48,13 +48,14 @@ def _files_in(folder: str) -> list[str]:
 
 
 def installation_stamps() -> Stamps:
-    """Of the metadata of every distribution on `sys.path`."""
+    """Of the metadata of every distribution on `sys.path`, which each install writes anew."""
     files = []
     for place in map(os.path.abspath, sys.path):
         files += [place] if place.endswith((".zip", ".egg", ".whl")) else []
         with contextlib.suppress(OSError):
-            found = (n for n in os.listdir(place) if n.endswith((".dist-info", ".egg-info")))  # noqa: PTH208
-            files += [f"{place}/{name}/{file}" for name in found for file in _METADATA_FILES]
+            for name in os.listdir(place):  # noqa: PTH208
+                if file := _METADATA.get(name.rpartition(".")[2]):
+                    files.append(f"{place}/{name}/{file}")
     return stamps_of(files)
 
 

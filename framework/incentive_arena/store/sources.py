@@ -203,5 +203,6 @@ def _drop_stale_bytecode(file: Path) -> None:
     """Python misses an edit of the same length in the same second, and would run the old code."""
     with contextlib.suppress(OSError):
         cached = Path(importlib.util.cache_from_source(str(file)))
-        if cached.stat().st_mtime_ns < file.stat().st_mtime_ns:
+        about = file.stat()
+        if cached.stat().st_mtime_ns < max(about.st_mtime_ns, about.st_ctime_ns):
             cached.unlink()

@@ -43,6 +43,7 @@ class Local:
     def close(self) -> None:
         self._executor.shutdown(wait=False, cancel_futures=True)
         pool.close(self.pool)
+        self._executor.shutdown()  # the caller may want to fork, which threads make unsafe
 
 
 class Cluster:

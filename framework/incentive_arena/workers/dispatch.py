@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import cached_property
-from typing import NoReturn
 
 from tqdm import tqdm
 
@@ -106,9 +105,13 @@ class Dispatcher:
             return Report(error=self.backend.fault(error))
 
 
-def _bar(rounds: int, *, replay: bool, shown: bool) -> tqdm[NoReturn]:
+class _Bar(tqdm):  # type: ignore[type-arg]
+    monitor_interval = 0  # its thread would outlive the call, and the loop keeps the bar fresh
+
+
+def _bar(rounds: int, *, replay: bool, shown: bool) -> _Bar:
     title = "replaying" if replay else None
-    return tqdm(
+    return _Bar(
         desc=title, total=rounds, unit=" rounds", unit_scale=True, leave=False, disable=not shown
     )
 
@@ -119,5 +122,7 @@ def _rounds(batch: Batch) -> int:
 
 def _fitting(waiting: Sequence[Batch], workers: int) -> int:
     """How many batches this machine's memory can hold at once."""
+    if len(waiting) == 1:
+        return 1
     largest = max(len(seeds) * match.scenario.run_bytes for match, seeds in waiting)
     return max(1, min(workers, int(usable_memory() // (largest + _PROCESS_BYTES))))

@@ -3,15 +3,10 @@
 Paths travel as text, since Linux cannot unpickle a `WindowsPath`.
 """
 
-import contextlib
-import io
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import attrs
-import cloudpickle
 
 from incentive_arena.engine.ledger import RunRecord
 from incentive_arena.plan import Match
@@ -19,6 +14,7 @@ from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.loading import DISTRIBUTION, FILE_MODULE, installed_plugins
 from incentive_arena.store.random_streams import changed_streams
 from incentive_arena.store.sources import SourceTree, files_under
+from incentive_arena.workers import pickling
 
 
 @attrs.frozen
@@ -64,11 +60,9 @@ class Payload:
         constants = {kind: found for each in prints for kind, found in each.constants.items()}
         versions = {name: version for code in codes for name, version in code.versions.items()}
         used = {source.name for source in sources} | versions.keys()
-        buffer = io.BytesIO()
-        with _sending_by_value(prints[0].by_value | prints[1].by_value):
-            _Pickler(buffer, data).dump((match.mechanism.named.instance, scenario, constants))
+        sent = match.mechanism.named.instance, scenario, constants
         return cls(
-            pickled=buffer.getvalue(),
+            pickled=pickling.dumps(sent, data, prints[0].by_value | prints[1].by_value),
             sources=sources,
             hooks=_hooks(used, prints[0].plugins | prints[1].plugins) if match.third_party else {},
             third_party=bool(match.third_party),
@@ -104,16 +98,6 @@ def _hooks(used: set[str], registering: frozenset[str]) -> dict[str, bool]:
     }
 
 
-@contextlib.contextmanager
-def _sending_by_value(names: set[str]) -> Iterator[None]:
-    modules = (names & sys.modules.keys()) - cloudpickle.cloudpickle.list_registry_pickle_by_value()
-    with contextlib.ExitStack() as stack:
-        for module in map(sys.modules.get, modules):
-            cloudpickle.register_pickle_by_value(module)
-            stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        yield
-
-
 def _shipment(sources: Sequence[SourceTree], data: dict[str, Path]) -> dict[str, bytes]:
     """Data files, `--plugin` files and the modules beside them. The rest must be installed."""
     files = {f"{digest}/{path.name}": path for digest, path in data.items()}
@@ -123,14 +107,3 @@ def _shipment(sources: Sequence[SourceTree], data: dict[str, Path]) -> dict[str,
             beside = files_under(source.root)
             files |= {file.relative_to(source.root.parent).as_posix(): file for file in beside}
     return {name: path.read_bytes() for name, path in (files | plugins).items()}
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Pickles a path as text, with its digest if the other side may have its own copy."""
-
-    def __init__(self, file: io.BytesIO, data: dict[str, Path]) -> None:
-        super().__init__(file)
-        self._digests = {path: digest for digest, path in data.items()}
-
-    def persistent_id(self, value: object) -> Any:
-        return (value.as_posix(), self._digests.get(value)) if isinstance(value, Path) else None

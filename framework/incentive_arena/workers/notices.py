@@ -12,6 +12,7 @@ from incentive_arena.workers.status import LOADING, PRINTED_BYTES, STARTING
 
 _STALL_SECONDS = 10
 _SLOW_PHASES = {STARTING: 90, LOADING: 20}
+_STARTING = "the workers are still starting; compiling the engine takes minutes on a busy machine"
 _MOST_NAMED = 8
 _MOST_PRINTERS = 5
 _MOST_LINES = 20
@@ -23,6 +24,7 @@ class Notices:
     def __init__(self) -> None:
         self._stalled: set[tuple[str, str]] = set()
         self._printers: set[str] = set()
+        self._slow_to_start = False
 
     def printed(self, names: tuple[str, str], output: bytes) -> None:
         """Show the start of the first batch in which a mechanism prints."""
@@ -41,7 +43,13 @@ class Notices:
     def stalls(self, activities: Sequence[Activity]) -> None:
         for each in activities:
             patience = _SLOW_PHASES.get(each.round, _STALL_SECONDS)
-            if each.still_seconds > patience and each.names not in self._stalled:
+            if each.still_seconds <= patience:
+                continue
+            if each.round == STARTING:  # no mechanism has run yet, so none is to blame
+                if not self._slow_to_start:
+                    say(f"note: {_STARTING}")
+                self._slow_to_start = True
+            elif each.names not in self._stalled:
                 self._stalled.add(each.names)
                 self.printed(each.names, each.printed)
                 message = f"{_described(each)}; --timeout SECONDS fails such a run"
@@ -58,6 +66,8 @@ def say(line: str) -> None:
 
 
 def _described(activity: Activity) -> str:
+    if activity.round == STARTING:
+        return f"{' in '.join(activity.names)}, which was waiting for a worker to start"
     text = f"{' in '.join(activity.names)}, {activity.where}"
     still = activity.still_seconds
     return f"{text}, has made no progress for {still:.0f} s" if still >= 1 else text

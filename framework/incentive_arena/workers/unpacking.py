@@ -3,13 +3,10 @@
 import functools
 import importlib
 import importlib.metadata
-import io
 import os
-import pickle
 import platform
 import sys
 from pathlib import Path
-from typing import Any
 
 from incentive_arena.errors import RunError
 from incentive_arena.files import file_digest
@@ -21,6 +18,7 @@ from incentive_arena.registry.loading import FILE_MODULE, contributions
 from incentive_arena.registry.stamps import Stamp, stamps_of, stamps_under
 from incentive_arena.store.random_streams import changed_streams
 from incentive_arena.store.sources import SourceTree, locate, source_digest
+from incentive_arena.workers import pickling
 from incentive_arena.workers.job import Payload
 
 
@@ -49,9 +47,7 @@ class Unpacker:
         for source, root in new.items():
             if source.name.startswith(FILE_MODULE):
                 contributions(functools.partial(import_file, source.name, root))
-        unpickler = _Unpickler(io.BytesIO(payload.pickled))
-        unpickler.data = self._data(payload)
-        policy, scenario, constants = unpickler.load()
+        policy, scenario, constants = pickling.loads(payload.pickled, self._data(payload))
         for kind in constants.keys() - self._classes:
             if differing := dict(constants[kind].items() ^ constants_of(kind).items()):
                 raise RunError(
@@ -142,11 +138,3 @@ def _module(package: str, rest: str) -> str | None:
     if rest and not rest.endswith(".py"):
         return None
     return (package + rest.removesuffix(".py").replace(os.sep, ".")).removesuffix(".__init__")
-
-
-class _Unpickler(pickle.Unpickler):
-    data: dict[str, Path]
-
-    def persistent_load(self, reference: Any) -> Path:
-        text, digest = reference
-        return self.data[digest] if digest else Path(text)
