@@ -30,6 +30,8 @@ class Report:
     drew_globally: bool = False
     """Whether the state of `random` or `numpy.random` moved."""
     printed: bytes = b""
+    seconds: float = 0.0
+    """How long the runs took, without loading."""
 
 
 @attrs.frozen

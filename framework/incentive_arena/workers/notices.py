@@ -1,6 +1,7 @@
 """Tells standard error what runs print, and which of them make no progress."""
 
 import sys
+import threading
 import warnings
 from collections.abc import Sequence
 
@@ -16,6 +17,13 @@ _STARTING = "the workers are still starting; compiling the engine takes minutes 
 _MOST_NAMED = 8
 _MOST_PRINTERS = 5
 _MOST_LINES = 20
+
+
+class Bar(tqdm):  # type: ignore[type-arg]
+    """Without tqdm's own thread and its lock between processes, which would outlive the call."""
+
+    monitor_interval = 0
+    _lock = threading.RLock()
 
 
 class Notices:
@@ -62,7 +70,7 @@ class Notices:
 
 
 def say(line: str) -> None:
-    tqdm.write(printable(line), file=sys.stderr)  # above the progress bar, if there is one
+    Bar.write(printable(line), file=sys.stderr)  # above the progress bar, if there is one
 
 
 def _described(activity: Activity) -> str:

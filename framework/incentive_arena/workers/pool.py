@@ -8,7 +8,6 @@ import os
 import shutil
 import signal
 import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -59,7 +58,7 @@ class _Worker:
         self.used = time.monotonic()
         self._conditions = conditions
         self._status = Status()
-        self._scratch = Path(tempfile.gettempdir(), f"arena-{os.urandom(8).hex()}")
+        self._scratch: Path | None = None
         self._connection: Connection | None = None
         self._process: psutil.Process | None = None
 
@@ -82,7 +81,7 @@ class _Worker:
         return Report(error=f"{where}: {fault}", printed=self._status.printed)
 
     def _start(self, clock: _Clock, abandoned: Callable[[], bool], *, again: bool = True) -> Any:
-        connection = processes.start(self._scratch, self._conditions, replays=self.replays)
+        connection, self._scratch = processes.start(self._conditions, replays=self.replays)
         if clock.job.payload.third_party:
             processes.prepare_replays(self._conditions)
         try:
@@ -116,7 +115,7 @@ class _Worker:
             round=position[ROUND],
             where=whereabouts(position, job.seeds),
             rounds_played=len(job.seeds) * max(position[ROUND], 0),
-            still_seconds=time.monotonic() - clock.moved,
+            still_seconds=clock.still_seconds(position),
             printed=self._status.printed,
         )
 
@@ -131,7 +130,8 @@ class _Worker:
                 else:
                     os.killpg(self._process.pid, signal.SIGKILL)
         self._status.unlink()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        if self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 class _Clock:
@@ -140,18 +140,22 @@ class _Clock:
     def __init__(self, job: Job) -> None:
         self.job = job
         self._seen = [STARTING, -1]
-        self._started = self.moved = time.monotonic()
+        self._started = self._moved = time.monotonic()
+
+    def still_seconds(self, position: list[int]) -> float:
+        # It may have moved since the last look, and the wait before that is not this step's.
+        return time.monotonic() - self._moved if position == self._seen else 0.0
 
     def has_run_out(self, position: list[int]) -> bool:
         now = time.monotonic()
         if position != self._seen:
-            self._seen, self.moved = position, now
+            self._moved, self._seen = now, position
         if (limit := self.job.timeout) is None:
             return False
         if position[ROUND] in (STARTING, LOADING):
             self._started = now
-            return position[ROUND] == LOADING and now - self.moved > max(limit, _LOADING_SECONDS)
-        return now - self.moved > limit or now - self._started > limit * self.job.timed_runs
+            return position[ROUND] == LOADING and now - self._moved > max(limit, _LOADING_SECONDS)
+        return now - self._moved > limit or now - self._started > limit * self.job.timed_runs
 
 
 @attrs.define

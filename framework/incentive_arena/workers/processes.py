@@ -1,16 +1,18 @@
 """Starts worker processes: forked from a template on Linux, and as new interpreters elsewhere."""
 
 import atexit
-import contextlib
 import multiprocessing
 import os
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
+import time
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import send_handle
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 lazy from loky.backend import get_context
 
@@ -41,6 +43,12 @@ serve(int(descriptor), int(caller))
 """
 
 
+class Started(NamedTuple):
+    connection: Connection
+    scratch: Path
+    """A folder that the worker may make, and that is removed after it."""
+
+
 def environment() -> dict[str, str]:
     return os.environ | _ONE_THREAD
 
@@ -57,23 +65,31 @@ def conditions() -> object:
     )
 
 
-def start(scratch: Path, conditions: object, *, replays: bool) -> Connection:
+def start(conditions: object, *, replays: bool) -> Started:
     """Ask for a worker, without waiting for it. `worker.serve` is at the connection's other end."""
+    if FORKS:
+        with _lock:
+            try:
+                return _template(conditions, replays).worker()
+            except ConnectionError:  # it has just ended
+                _current.pop(replays).close()
+                return _template(conditions, replays).worker()
+    # Dask marks its workers as daemons, which Python forbids to start processes.
+    multiprocessing.current_process().daemon = False
+    started, theirs = _ends()
+    with theirs:
+        # loky starts an interpreter as spawn does, but does not run the caller's script again.
+        arguments = theirs, started.scratch, os.getpid()
+        get_context("loky").Process(
+            target=worker.serve_alone, args=arguments, env=_ONE_THREAD
+        ).start()
+    return started
+
+
+def _ends() -> tuple[Started, Any]:
     ours: Any
     ours, theirs = multiprocessing.Pipe()
-    with theirs:
-        if FORKS:
-            with _lock:
-                _template(conditions, replays).fork(scratch, theirs.fileno())
-        else:
-            # Dask marks its workers as daemons, which Python forbids to start processes.
-            multiprocessing.current_process().daemon = False
-            # loky starts an interpreter as spawn does, but does not run the caller's script again.
-            arguments = theirs, scratch, os.getpid()
-            get_context("loky").Process(
-                target=worker.serve_alone, args=arguments, env=_ONE_THREAD
-            ).start()
-    return ours  # type: ignore[no-any-return]
+    return Started(ours, Path(tempfile.gettempdir(), f"arena-{os.urandom(8).hex()}")), theirs
 
 
 def prepare_replays(conditions: object) -> None:
@@ -88,7 +104,7 @@ def stop_templates() -> None:
     """End the templates and their workers. The next worker gets a new template."""
     with _lock:
         for template in _started:
-            template.requests.close()
+            template.close()
             template.process.terminate()
         while _started:
             _started.pop().process.wait()
@@ -98,7 +114,9 @@ def stop_templates() -> None:
 class _Template:
     def __init__(self, conditions: object) -> None:
         self.conditions = conditions
-        self.requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._spare: Started | None = None
+        self._forked = 0.0
+        self._requests, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]
         arguments = map(str, [theirs.fileno(), os.getpid(), *sys.path])
         with theirs:
@@ -111,11 +129,26 @@ class _Template:
                 process_group=0,  # on Ctrl-C, the caller decides
             )
 
-    def fork(self, scratch: Path, connection: int) -> None:
-        try:
-            socket.send_fds(self.requests, [bytes(scratch)], [connection, 2])
-        except ConnectionError:  # it has just ended, which the closed connection will tell
-            self.conditions = None
+    def worker(self) -> Started:
+        """One that is ready, if there is one, while the next is forked on another core."""
+        is_fresh = time.monotonic() - self._forked < worker.IDLE_SECONDS - 10
+        started = self._spare if self._spare and is_fresh else self._fork()
+        send_handle(started.connection, 2, 0)  # standard error, which may have been redirected
+        self._spare = self._fork()
+        return started
+
+    def close(self) -> None:
+        """It ends with its last worker, which another thread may still be using."""
+        self._requests.close()
+        if self._spare:
+            self._spare.connection.close()
+
+    def _fork(self) -> Started:
+        started, theirs = _ends()
+        with theirs:
+            socket.send_fds(self._requests, [bytes(started.scratch)], [theirs.fileno()])
+        self._forked = time.monotonic()
+        return started
 
 
 _lock = threading.Lock()
@@ -129,7 +162,7 @@ def _template(conditions: object, replays: bool) -> _Template:
     if known and known.conditions == conditions and known.process.poll() is None:
         return known
     if known:
-        known.requests.close()  # it ends with its last worker, which another thread may be using
+        known.close()
     _started[:] = [each for each in _started if each.process.poll() is None]
     _current[replays] = template = _Template(conditions)
     _started.append(template)
@@ -141,8 +174,7 @@ def _disown_templates() -> None:
     global _lock
     _lock = threading.Lock()
     for template in _started:
-        with contextlib.suppress(OSError):
-            template.requests.close()
+        template.close()
         template.process.returncode = 0
     _started.clear()
     _current.clear()

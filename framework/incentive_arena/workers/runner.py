@@ -161,4 +161,4 @@ class Runner:
                 yield match, min(other)
 
     def _batches(self, seeds: dict[Match, list[int]]) -> list[Batch]:
-        return batches(seeds, self._dispatcher.backend.workers) if seeds else []
+        return batches(seeds, self._dispatcher.workers_for(seeds.items())) if seeds else []

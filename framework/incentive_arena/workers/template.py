@@ -4,9 +4,12 @@ It never plays a run or imports third-party code, so each worker starts from the
 """
 
 import contextlib
+import functools
 import gc
 import importlib
+import itertools
 import os
+import pickle
 import select
 import shutil
 import signal
@@ -14,14 +17,19 @@ import socket
 import sys
 import threading
 import time
-import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
 from pathlib import Path
 from typing import NoReturn
 
+import attrs
+import numpy as np
+
 from incentive_arena import kernels
+from incentive_arena.registry.kinds import MECHANISM, SCENARIO
 from incentive_arena.registry.loading import is_built_in, own_packages
+from incentive_arena.registry.registry import Registry
 from incentive_arena.store.random_streams import changed_streams
 from incentive_arena.store.sources import locate, source_digest
 from incentive_arena.workers import worker
@@ -35,9 +43,11 @@ _LIBRARIES = "numpy", "scipy"
 def serve(descriptor: int, caller: int) -> NoReturn:
     """Fork a worker for each request on the socket, until the caller has no more use for it."""
     with _ending_with(caller):
-        _load()
-    template = _Template(socket.socket(fileno=descriptor))
+        warm_up = _load()
+    template = _Template(socket.socket(fileno=descriptor), warm_up)
     try:
+        # It is let through only while waiting, so that no worker is lost track of.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         while os.getppid() == caller and template.is_needed:
             template.step()
@@ -64,22 +74,30 @@ def _ending_with(caller: int) -> Iterator[None]:
     thread.join()  # a process with threads cannot fork safely
 
 
-def _load() -> None:
-    # A fault here happens again in a worker, which can report it.
-    with contextlib.suppress(Exception):
+def _load() -> Callable[[], object]:
+    """Returns a function that plays a few rounds of built-ins, and keeps nothing of them.
+
+    A new worker is slow until it has touched, and so copied, the memory that playing needs.
+    """
+    warm_up: Callable[[], object] = tuple
+    with contextlib.suppress(Exception):  # it happens again in a worker, which can report it
         kernels.load()
         changed_streams()
-        for package in own_packages():
-            if root := locate(package):
-                source_digest(root)
-                importlib.import_module(package)
+        for root in filter(None, map(locate, own_packages())):
+            source_digest(root)
+        registry = Registry.load(third_party=False)
+        scenario = attrs.evolve(registry.entries(SCENARIO)[0].instance, horizon=3)
+        sample = pickle.dumps((registry.entries(MECHANISM)[0].instance, scenario))
+        worker.rehearse(sample)
+        warm_up = functools.partial(worker.rehearse, sample)
     # Whoever reads the caller's output would wait for this process, too, to close it.
-    for stream in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    os.dup2(1, 2)
+    return warm_up
 
 
 class _Template:
-    def __init__(self, requests: socket.socket) -> None:
+    def __init__(self, requests: socket.socket, warm_up: Callable[[], object]) -> None:
+        self._warm_up, self._modules = warm_up, 0
         self.workers: dict[int, Path] = {}
         """The scratch folder of each, by its process id."""
         self._requests: socket.socket | None = requests
@@ -93,8 +111,11 @@ class _Template:
 
     def step(self) -> None:
         sockets = [self._requests] if self._requests else []
-        if select.select(sockets, [], [], _POLL_SECONDS if self.workers else 1)[0]:
-            scratch, descriptors, _, _ = socket.recv_fds(sockets[0], _MESSAGE_BYTES, 2)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+        ready = select.select(sockets, [], [], _POLL_SECONDS)[0]
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        if ready:
+            scratch, descriptors, _, _ = socket.recv_fds(sockets[0], _MESSAGE_BYTES, 1)
             if scratch:
                 self._fork(Path(os.fsdecode(scratch)), *descriptors)
             else:
@@ -111,36 +132,42 @@ class _Template:
         shutil.rmtree(self.workers.pop(pid), ignore_errors=True)
         os.waitpid(pid, 0)
 
-    def _fork(self, scratch: Path, connection: int, errors: int) -> None:
+    def _fork(self, scratch: Path, connection: int) -> None:
         self._import_what_workers_did()
+        self._modules = len(sys.modules)
         gc.freeze()  # collecting among these objects would make a worker copy them all
         if (pid := os.fork()) == 0:
-            self._become_worker(connection, errors)
+            self._become_worker(Connection(connection))
         self.workers[pid], self._used = scratch, time.monotonic()
         os.close(connection)
-        os.close(errors)
 
-    def _become_worker(self, connection: int, errors: int) -> NoReturn:
+    def _become_worker(self, connection: Connection) -> NoReturn:
         try:
             os.setpgid(0, 0)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            os.dup2(errors, 2)
-            os.close(errors)
-            os.set_inheritable(connection, False)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+            os.set_inheritable(connection.fileno(), False)
             if self._requests:
                 self._requests.close()
-            known = set(sys.modules)
-            worker.serve(Connection(connection), lambda: self._tell_imports(known))
-        except BaseException:
-            traceback.print_exc()
+            # Its workers would else draw alike, and a policy that draws from it seem repeatable.
+            np.random.seed()  # noqa: NPY002
+            self._warm_up()
+            if connection.poll(worker.IDLE_SECONDS):  # it may be a spare, which nobody needs
+                os.dup2(errors := recv_handle(connection), 2)
+                os.close(errors)
+                worker.serve(connection, self._tell_imports)
         finally:
             os._exit(1)
 
-    def _tell_imports(self, known: set[str]) -> None:
+    def _tell_imports(self) -> None:
         """In a worker: name the modules that the next one could find ready."""
-        new = [name for name in list(sys.modules) if name not in known]
-        known.update(new)
-        if names := [name for name in new if is_built_in(name) or name.split(".")[0] in _LIBRARIES]:
+        new = list(
+            itertools.islice(reversed(sys.modules), max(0, len(sys.modules) - self._modules))
+        )
+        self._modules += len(new)
+        if names := [
+            name for name in new[::-1] if is_built_in(name) or name.split(".")[0] in _LIBRARIES
+        ]:
             with contextlib.suppress(OSError):
                 self._importing.send(" ".join(names).encode(), socket.MSG_DONTWAIT)
 

@@ -104,9 +104,11 @@ class Unpacker:
             if payload.shipped is None:
                 raise Edited(root)
             raise RunError(f"{what} is different on the worker; install the same code there")
+        start = len(str(root))
         self._unread[source] = {
-            file: (_module(source.name, file.removeprefix(str(root))), stamp)
+            file: (module, stamp)
             for file, stamp in stamps.items()
+            if (module := _module(source.name, file[start:])) not in sys.modules
         }
         return root
 

@@ -5,15 +5,16 @@ import gc
 import io
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 import attrs
-import numpy as np
 
 from incentive_arena import kernels
 from incentive_arena.engine.ledger import tally
@@ -44,16 +45,16 @@ class Surroundings:
     arguments: list[str]
 
     def enter(self) -> None:
-        for name in os.environ.keys() - self.environment.keys():
-            del os.environ[name]
-        os.environ.update(self.environment)
+        for name, _ in os.environ.items() ^ self.environment.items():
+            if name in self.environment:
+                os.environ[name] = self.environment[name]
+            else:
+                del os.environ[name]
         tempfile.tempdir = None
         if self.folder:
             os.chdir(self.folder)
         sys.path[:], sys.argv[:] = self.path, self.arguments
         sys.path_importer_cache.clear()
-        # Workers of one template would else draw alike, and a policy that uses it seem repeatable.
-        np.random.seed()  # noqa: NPY002
 
 
 def serve_alone(connection: Connection, scratch: Path, caller: int) -> None:
@@ -87,6 +88,13 @@ def serve(connection: Connection, after_job: Callable[[], None] = lambda: None) 
                 connection.send(report)
 
 
+def rehearse(sample: bytes) -> None:
+    """Take the steps of a job with a pickled policy and scenario, and keep nothing."""
+    policy, scenario = pickle.loads(sample)
+    stretches = play(policy, scenario, [0, 1], None, [0, 0], 1.0)
+    pickle.dumps((Report(tally(stretches, 2, scenario.horizon)), global_generators()))
+
+
 @daemon_threads()
 def work(job: Job, unpacker: Unpacker, position: Position) -> Report:
     payload = job.payload
@@ -98,7 +106,7 @@ def work(job: Job, unpacker: Unpacker, position: Position) -> Report:
         return Report(
             error=f"could not be loaded: {explain(error)}", edited=isinstance(error, Edited)
         )
-    generators = global_generators()
+    generators, started = global_generators(), time.perf_counter()
     try:
         stretches = play(policy, scenario, job.seeds, job.budget, position, job.price)
         records = tally(stretches, len(job.seeds), scenario.horizon)
@@ -111,4 +119,5 @@ def work(job: Job, unpacker: Unpacker, position: Position) -> Report:
         records,
         other_version=unpacker.other_version(payload),
         drew_globally=global_generators() != generators,
+        seconds=time.perf_counter() - started,
     )
