@@ -41,9 +41,9 @@ class Columns:
         if len(set(kept)) < len(kept):
             twice = next(column for column in kept if kept.count(column) > 1)
             raise sheet.fault("one column cannot serve twice", sheet.first_row, twice)
-        cells = ", ".join(f"c{column}" for column in numbers)
-        text = f"unnest([{cells}])" if numbers[1:] else cells
-        sheet.load(kept, ", ".join([*(f"c{column}" for column in ids), f"{text} AS text"]))
+        cells, names = ", ".join(f"c{c}" for c in numbers), "".join(f"c{c}, " for c in ids)
+        narrow = f"SELECT {names} [{cells}] AS texts FROM rows"  # far faster to unnest
+        sheet.load(kept, f"SELECT {names} unnest(texts) AS text FROM ({narrow})")
         if not sheet.database.execute("FROM cells LIMIT 1").fetchall():
             raise sheet.fault(f"there are no rows below the header in row {sheet.first_row}")
         return cls(sheet, numbers)

@@ -38,7 +38,7 @@ class TextSheet(Sheet):
     path: Path
     encoding: str
     body: Path
-    """Where to keep the table as UTF-8, which is what DuckDB reads."""
+    """Where to keep the data rows as UTF-8, which is what DuckDB reads."""
 
     def split_at(self, separator: str) -> Self:
         sheet, top = attrs.evolve(self, separator=separator), {}
@@ -58,12 +58,11 @@ class TextSheet(Sheet):
             WHERE CASE WHEN NOT {is_filled(cells)} THEN false
                 WHEN c{named - 1} IS NULL THEN error('a row is too short')
                 WHEN c{most} IS NULL THEN true
-                WHEN {is_filled(cells[named:])} THEN error('a row is too long') ELSE true END
-            OFFSET {int(self.has_header)}"""
+                WHEN {is_filled(cells[named:])} THEN error('a row is too long') ELSE true END"""
         types = dict.fromkeys(cells, "VARCHAR")
         values = {"path": str(self.body), "columns": types, "separator": self.separator}
         try:
-            self.database.execute(f"CREATE TABLE cells AS SELECT {select} FROM ({rows})", values)
+            self.database.execute(f"CREATE TABLE cells AS WITH rows AS ({rows}) {select}", values)
         except duckdb.Error:
             for line, row in self._records(self.first_row, strict=True):
                 if len(row) < named:
@@ -106,7 +105,8 @@ class TextSheet(Sheet):
         edge, is_padded = f"\n{self.separator[-1]}", False
         # DuckDB takes aligned columns for empty cells, and a quote after two spaces for text.
         padding = re.compile(" (?<=[ \n] )" if " " in edge else f'  (?<=[{edge}]  ) *"')
-        with self.text(self.first_row) as text, self.body.open("wb") as body:
+        start = [*self.top, self.first_row + 1][self.has_header]
+        with self.text(start) as text, self.body.open("wb") as body:
             while block := text.read(_BLOCK) + text.readline():
                 is_padded = is_padded or bool(padding.search(f"\n{block}"))
                 body.write(block.encode())

@@ -98,24 +98,26 @@ class Sheet:
     has_header: bool = True
 
     def holding(self, table: DuckDBPyRelation, has_names: bool = True, first_row: int = 1) -> Self:
-        texts = (f"coalesce(#{c + 1}::VARCHAR, '') AS c{c}" for c in range(len(table.columns)))
-        table.project(", ".join(texts)).create_view("source")
-        rows = self.database.execute(f"FROM source LIMIT {TOP_ROWS}").fetchall()
+        table.create_view("source")
+        head = f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM source LIMIT {TOP_ROWS}"
+        rows = self.database.execute(head).fetchall()
         cells = ([cell.strip() for cell in row] for row in [table.columns] * has_names + rows)
         top = {number: row for number, row in enumerate(cells, first_row) if any(row)}
         return attrs.evolve(self, top=top, has_names=has_names)
 
     def load(self, columns: Sequence[int], select: str) -> None:
-        """Make the table `cells` by a `select` from the data rows, whose texts are c0, c1, ..."""
+        """Make the table `cells` by a `select` from the data `rows`, whose texts are c0, c1, ..."""
         above = 0 if self.has_names else self.first_row + self.has_header - 1
         kept = [f"c{column}" for column in columns]
+        texts = ", ".join(f"coalesce(#{c + 1}::VARCHAR, '') AS c{c}" for c in columns)
         self.database.execute(f"""
-            CREATE VIEW rows AS SELECT *, {is_filled(kept)} AS filled FROM source OFFSET {above};
-            CREATE TABLE cells AS SELECT {select} FROM rows WHERE filled""")
+            CREATE VIEW marked AS SELECT *, {is_filled(kept)} AS filled
+            FROM (SELECT {texts} FROM source {f"OFFSET {above}" if above else ""});
+            CREATE TABLE cells AS WITH rows AS (FROM marked WHERE filled) {select}""")
 
     def row_number(self, index: int) -> int:
         """Where the user sees one of the rows that were loaded."""
-        filled = self.database.execute("SELECT filled FROM rows").fetchnumpy()["filled"]
+        filled = self.database.execute("SELECT filled FROM marked").fetchnumpy()["filled"]
         return self.first_row + self.has_header + int(np.flatnonzero(filled)[index])
 
     def starts(self, roles: Sequence[Role]) -> Iterator[tuple[tuple[int, ...], int, Self]]:

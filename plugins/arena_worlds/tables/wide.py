@@ -90,9 +90,11 @@ def _counts_the_rest(values: Floats) -> bool:
 
 def _ends_in_summary(values: Floats) -> bool:
     """Whether the last row is a total or an average, as a pivot table adds."""
-    sums, counts = np.nansum(values[:-1], axis=0), (~np.isnan(values[:-1])).sum(axis=0)
-    fits = (np.allclose(values[-1] * n, sums, rtol=5e-3) for n in (1, counts))
-    return bool(counts.max() > 2 and sums.any() and any(fits))
+    rest, last = values[:-1], values[-1]
+    sums, counts = np.nansum(rest, axis=0), (~np.isnan(rest)).sum(axis=0)
+    is_sum = (np.isclose(last, sums, rtol=5e-3) | np.isnan(last)).all()  # some may be left blank
+    is_mean = np.allclose(last * counts, sums, rtol=5e-3) and sums.any()
+    return bool(counts.max() > 2 and (is_mean or (is_sum and (last > np.nanmax(rest)).any())))
 
 
 def _is_off_the_scale(values: Floats) -> bool:

@@ -207,6 +207,13 @@ def test_the_totals_of_a_pivot_table_are_no_person_and_no_item(summary, axis, no
         read_wide(pd.DataFrame(table), RatedOptions())
 
 
+def test_a_total_of_one_column_is_no_person_but_one_rating_is(save):
+    table = text([("user", *"abc"), ("p", 1, 2, 3), ("q", 3, 2, 1), ("r", 2, 5, 2)])
+    assert read_wide(save(f"{table}s,2,,\n"), RatedOptions()).people.max() == 3
+    with pytest.raises(InputError, match="its last row is the sum"):
+        read_wide(save(f"{table}Total,6,,\n"), RatedOptions())
+
+
 def test_a_pivot_tables_items_may_be_numbers_in_any_order(save):
     rows = [("user", 3, 1, 2, 5), *((f"p{u}", *stars[:4]) for u, stars in enumerate(_STARS))]
     cells = read_wide(save(text(rows)), RatedOptions())
