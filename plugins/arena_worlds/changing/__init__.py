@@ -7,6 +7,8 @@ from arena_worlds.changing.crowd import Crowd, PublicRecord
 from arena_worlds.changing.drift import Drift
 from arena_worlds.changing.launches import Launches
 from arena_worlds.changing.principal_agent import PrincipalAgent
+from arena_worlds.changing.shop import Shop
+from arena_worlds.market.customer import Customer
 from arena_worlds.synthetic.scenario import Synthetic
 from arena_worlds.users import Forgetful, Informed, Myopic, SampleMean
 from incentive_arena import Scenario, Suite
@@ -69,13 +71,28 @@ _GAMES: dict[str, Scenario] = {
         system_dim=20,
         delay=50,
     ),
+    "shop": Shop(
+        description="A shop with launches, where most buy nothing and few rate what they buy.",
+        user=Customer(whim=0.0),
+        offered=3,
+        outside=0.7,
+        rated=0.2,
+        delay=30,
+    ),
 }
 SCENARIOS = {name: attrs.evolve(game, horizon=_HORIZON) for name, game in _GAMES.items()}
 
-SUITE = Suite(
-    tuple(SCENARIOS),
+_FIRST = Suite(
+    tuple(name for name in SCENARIOS if name != "shop"),
     version=1,
     seeds=32,
     description="The field's games: new contexts, crowds, drift, launches, interests and delay.",
     floor=0.01,
+)
+SUITE = attrs.evolve(
+    _FIRST,
+    scenarios=tuple(SCENARIOS),
+    version=2,
+    description="The field's games: contexts, crowds, drift, launches, interests, delay, a shop.",
+    earlier=(_FIRST,),
 )

@@ -113,7 +113,12 @@ def test_the_papers_algorithms_and_both_samplers_play_every_game():
     results = compare([*names.split(), "bonus-menu-tuned"], suite="field", horizon=60, seeds=2)
     assert {standing.mechanism for standing in results.ranking} == set(names.split())
     assert not results.failures
-    assert {e.scenario for e in results.not_applicable} == {"contexts", "launches", "late-rewards"}
+    assert {e.scenario for e in results.not_applicable} == {
+        "contexts",
+        "launches",
+        "late-rewards",
+        "shop",
+    }
 
 
 def test_contexts_follow_the_papers_recipe_in_every_round():
@@ -261,4 +266,6 @@ def test_the_field_suite_is_frozen():
     ]
     frozen = [7.36611535, 26.5725788, 59.3687832, 12.7040302, 41.8052318]
     frozen += [5.13055384, 8.88121111, 8.7674028, 63.1875015]
-    assert (FIELD.version, found) == (1, pytest.approx(frozen, rel=1e-7))
+    frozen += [111.594249]
+    assert (FIELD.version, found) == (2, pytest.approx(frozen, rel=1e-7))
+    assert FIELD.at_version(1).scenarios == FIELD.scenarios[:-1]
