@@ -22,6 +22,8 @@ from incentive_arena import (
 class Habitual(UserModel):
     """Learns by ridge regression, but dislikes leaving the arm pulled last."""
 
+    handles = ("drift", "people", "interests", "walk-aways", "unrated")
+
     inertia: float = parameter(0.05, "What it takes to make the user switch.", at_least=0)
 
     def start(self, setting: Setting) -> None:
@@ -32,9 +34,10 @@ class Habitual(UserModel):
         return self.ridge.means + self.habit
 
     def observe(self, outcome: Outcome) -> None:
-        self.ridge.update(outcome.arm, outcome.reward)
-        self.habit[:] = 0.0
-        self.habit[outcome.arm] = self.inertia
+        self.ridge.update(outcome.arm, outcome.reward, where=outcome.rated)
+        if outcome.bought:  # someone who walks away keeps their habit
+            self.habit[:] = 0.0
+            self.habit[outcome.arm] = self.inertia
 
 
 @attrs.frozen

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from incentive_arena.engine.accounts import net_values
+from incentive_arena.engine.accounts import net_values, worth_of_leaving
 from incentive_arena.engine.nature import SIDES, Moves, Nature, draw_ties
 from incentive_arena.engine.offers import Offers
 from incentive_arena.engine.sides import Side
@@ -45,9 +45,9 @@ class Recording:
             span = slice(t, moves.rounds.stop)
             for name in kept.keys() & _OF_THE_WORLD:
                 kept[name][span] = getattr(moves, name)[:, 0]
-            values = np.where(moves.available, net_values(moves)[0], -np.inf)[:, 0]
-            walks = values.max(axis=1) < moves.outside
-            self._best[span] = np.where(walks, values.shape[1], values.argmax(axis=1))
+            values = np.where(moves.available, net_values(moves)[0], -np.inf)
+            walks = values.max(axis=2) < worth_of_leaving(moves)
+            self._best[span] = np.where(walks, values.shape[2], values.argmax(axis=2))[:, 0]
         for name, side in self._sides.items():
             side.turn(moves.available[i], moves.features_of(name, i))
             kept[name][t] = side.features[0]

@@ -47,7 +47,7 @@ class Accounts:
         values, self._tolls = net_values(moves)
         self._best, self._average = _best_and_average(values, moves.available)
         if moves.outside > -np.inf:
-            self._best = np.maximum(self._best, moves.outside)
+            self._best = np.maximum(self._best, worth_of_leaving(moves))
 
     @property
     def random_regret(self) -> Floats:
@@ -59,10 +59,10 @@ class Accounts:
         if self._tolls is None:
             return self._best[rounds] - mean, payment
         arm, last = self.arm[rounds, :, None], self._tolls.shape[2] - 1
-        toll = (np.take_along_axis(self._tolls[rounds], arm.clip(max=last), 2) * (arm <= last))[
-            ..., 0
-        ]
-        return self._best[rounds] - (mean - toll), np.maximum(payment - toll, 0.0)
+        tolls = np.take_along_axis(self._tolls[rounds], arm.clip(max=last), 2) * (arm <= last)
+        # A user who walks away by mistake may do the system a favour, which is not counted.
+        regret = np.maximum(self._best[rounds] - (mean - tolls[..., 0]), 0.0)
+        return regret, np.maximum(payment - tolls[..., 0], 0.0)
 
     def stretch(self) -> Stretch:
         reward, payment, shortfall, declined, mean = self.record.transpose(1, 0, 2)
@@ -96,6 +96,17 @@ def net_values(moves: Moves) -> tuple[Floats, Floats | None]:
     if moves.money_value is not None:
         tolls /= moves.money_value[..., None]
     return moves.means - tolls, tolls
+
+
+def worth_of_leaving(moves: Moves) -> Floats | float:
+    """What a walk-away is worth to the system, or minus infinity where it cannot have one.
+
+    Nobody can be paid to leave, so it can have one only where a fully informed user would go.
+    """
+    if moves.user_means is None:
+        return moves.outside
+    stays = _best_and_average(moves.user_means, moves.available)[0] >= moves.outside
+    return np.where(stays, -np.inf, moves.outside)
 
 
 def _best_and_average(values: Floats, available: Mask) -> tuple[Floats, Floats]:

@@ -1,6 +1,5 @@
 """The round loop, with the policy outside it."""
 
-import copy
 import math
 from collections import deque
 from collections.abc import Sequence
@@ -15,7 +14,7 @@ from incentive_arena.engine.chance import Chance
 from incentive_arena.engine.nature import Moves, Nature, draw_ties
 from incentive_arena.engine.offers import InvalidOffer, Offers
 from incentive_arena.engine.players import ROUND, RUN, Policies, Position, Users
-from incentive_arena.engine.sides import Side, follow_up, of_arm, rated_only
+from incentive_arena.engine.sides import Side, follow_up, of_arm, purchase, rated_only
 from incentive_arena.errors import RunError, explain
 from incentive_arena.protocol.changes import objection
 from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting, Visit
@@ -206,7 +205,7 @@ class BatchGame:
             return [self._reported(system, own, rates)]
 
         # Where ratings are optional, a purchase is known at once and only its rating is late.
-        due = [] if rates is None else [rated_only(copy.deepcopy(system), rates & False)]
+        due = [] if rates is None else [purchase(system)]
         if t + delay < self._scenario.horizon:
             self._pending.append((system, own, rates))
         if t < delay:
@@ -217,7 +216,7 @@ class BatchGame:
     def _reported(self, system: Outcome, own: Outcome, rates: Mask | None) -> Outcome:
         """Let the user learn, and return what the system then does."""
         if rates is not None and "unrated" in self._users_side.changes:
-            own.rated = rates & own.bought
+            own = rated_only(own, rates)
         felt = own.reward.copy() if self.accounts.moves.user_means is not None else None
         if (reported := self._user.observe(own)) is not None:
             # Where interests differ, a false report distorts the system's reward by as much.

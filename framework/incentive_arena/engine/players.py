@@ -118,7 +118,7 @@ class Users(_Players[UserModel]):
             reports: Any = [felt if said is None else said for felt, said in each]
         elif (reports := self._players[0].observe(outcome)) is None:
             return None
-        reported, unbought = np.array(reports, np.float64), ~outcome.bought
-        if reported.shape not in ((), real.shape) or not (np.isfinite(reported) | unbought).all():
+        reported, unrated = np.array(reports, np.float64), ~outcome.rated
+        if reported.shape not in ((), real.shape) or not (np.isfinite(reported) | unrated).all():
             raise RunError("it reported a reward that is not finite, or not one for each run")
-        return np.where(unbought, np.full(real.shape, np.nan), reported)
+        return np.where(unrated, np.full(real.shape, np.nan), reported)

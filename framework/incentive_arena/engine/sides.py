@@ -83,6 +83,17 @@ def rated_only(outcome: Outcome, rated: Mask) -> Outcome:
     return attrs.evolve(outcome, reward=reward, feedback=feedback, rated=rated & outcome.bought)
 
 
+def purchase(o: Outcome) -> Outcome:
+    """A copy without the reward, for someone who may be told of that later."""
+    parts = o.arm, o.reward, o.payment, o.t, o.features, o.feedback, o.person, o.person_features
+    copies: Any = [p.copy() if isinstance(p, np.ndarray) else p for p in (*parts, o.bought)]
+    told = Outcome(*copies)
+    told.reward[:], told.rated = np.nan, np.zeros(len(o.arm), bool)
+    if told.feedback is not None:
+        told.feedback[:] = np.nan
+    return told
+
+
 def follow_up(outcome: Outcome) -> Outcome:
     """The rating alone, for someone who has been told of the purchase and its payment."""
     nothing = np.zeros(len(outcome.arm))

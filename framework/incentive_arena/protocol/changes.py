@@ -1,5 +1,6 @@
 """Worlds that change from round to round, and which players can follow them."""
 
+import inspect
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -101,6 +102,28 @@ def objection(player: Any, changes: Collection[str], public: Collection[str]) ->
     handled = {*handles, *(_ALL if "all" in handles else ())}
     if missing := [f"{CHANGES[k]} ({k})" for k in CHANGES if k in changes and k not in handled]:
         return f"it does not handle {' or '.join(missing)}"
+    if (named := [k for k in CHANGES if k in changes and k not in _ALL]) and _only_inherits(player):
+        return (
+            f"{type(player).__name__} has methods of its own, so it must name "
+            f"{' and '.join(named)} in a `handles` of its own"
+        )
     if missing := [name for name in needs if name not in public]:
         return f"it needs a world that makes {' and '.join(missing)} public"
     return None
+
+
+def _only_inherits(player: Any) -> bool:
+    """Whether its `handles` were declared in another package than some of its methods.
+
+    Such methods may have been written when every outcome had an arm and a reward.
+    """
+    if "handles" in getattr(player, "__dict__", ()):
+        return False
+    packages = set()
+    for kind in type(player).__mro__:
+        members, package = vars(kind), kind.__module__.partition(".")[0]
+        if "handles" in members:
+            break
+        if any(inspect.isfunction(members[name]) for name in members if not name.startswith("__")):
+            packages.add(package)
+    return bool(packages - {package})

@@ -92,6 +92,17 @@ def test_a_toll_must_also_beat_walking_away():
     assert (game.regret, game.compensation) == (0.5, 0.25)
 
 
+def test_a_walk_away_that_no_payment_could_bring_about_is_not_the_best():
+    keen = Shelf(user_means=(5, 0, 4.5), outside=4)  # the system would rather that they left
+    game = Game(keen)
+    game.step(Offer.single(2, 0.5))
+    assert (game.regret, game.compensation) == (0, 0)
+    assert trace("no-compensation", keen).best_arm.tolist() == [2] * 6
+    mistaken = trace("no-compensation", attrs.evolve(keen, user=Myopic()))
+    assert not mistaken.bought.any()
+    assert not mistaken.regret.any()
+
+
 def test_walking_away_is_valued_in_the_users_own_money():
     game = Game(Shelf(user=MoneyScaled(value=0.25), outside=1), sees_user=True)
     assert game.round.shortfall(0) == 4
@@ -122,6 +133,35 @@ def test_a_crowd_learns_only_from_ratings(user):
     run = trace("explore-then-commit:payment=9", Shelf(user=user, dynamics=Queue(), rated=0))
     assert run.bought.all()
     assert not run.user_estimates.any()
+
+
+def test_a_crowd_is_not_shown_a_reward_that_nobody_rated():
+    class Tally(Informed):
+        handles = ("people", "unrated")
+
+        def observe(self, outcome):
+            assert (np.isnan(outcome.reward) == ~outcome.rated).all()
+            return outcome.reward + 1
+
+    run = trace("no-compensation", Shelf(user=Tally(), dynamics=Queue(), rated=0.5, horizon=20))
+    assert 0 < run.rated.sum() < 20
+    assert run.reward.tolist() == (3 + run.rated).tolist()
+
+
+def test_a_subclass_with_methods_of_its_own_does_not_inherit_the_claim():
+    class Stubborn(Myopic):
+        def choose(self, round, offer):
+            return round.best(round.user_estimates)  # so it could never leave
+
+    class Counting(type(POLICIES["bonus-menu"])):
+        def observe(self, outcome):
+            self.ridge.update(outcome.arm % 3, np.nan_to_num(outcome.reward))
+
+    with pytest.raises(InputError, match="Stubborn has methods of its own, so it must name walk-"):
+        Game(Shelf(user=Stubborn(), outside=1))
+    with pytest.raises(InputError, match="must name unrated in a `handles` of its own"):
+        trace(Counting(), Shelf(rated=0.5))
+    assert trace(Counting(), Shelf(user=Stubborn(), delay=1)).bought.all()
 
 
 def test_a_purchase_is_told_at_once_and_its_rating_late():
