@@ -17,7 +17,7 @@ import attrs
 lazy from packaging.requirements import Requirement
 
 from incentive_arena.registry.imports import imported_names
-from incentive_arena.registry.loading import FILE_MODULE
+from incentive_arena.registry.loading import DISTRIBUTION, FILE_MODULE, installed_plugins
 from incentive_arena.registry.stamps import Remembered, Stamps, installation_stamps, stamps_under
 
 HOST = "incentive_arena"
@@ -53,6 +53,8 @@ class Code:
     """Of Python and of the libraries that the sources import."""
     builds: dict[str, str]
     """Digests of the file lists of those libraries, and of all that they require."""
+    hooks: dict[str, str]
+    """The entry points of the third-party plugins among all these, and the module of each."""
 
 
 def is_installed(path: Path) -> bool:
@@ -150,6 +152,7 @@ class SourceIndex:
             tuple(sorted(sources, key=lambda source: source.name)),
             {"python": platform.python_version(), **versions},
             self._libraries.builds_required_by(libraries),
+            self._libraries.hooks({source.name for source in sources} | versions.keys()),
         )
 
     def _read(self, name: str, root: Path) -> tuple[SourceTree, set[str]]:
@@ -166,7 +169,15 @@ class _Libraries:
 
     def __init__(self) -> None:
         self.build = functools.cache(_build)
+        self._plugins = installed_plugins(third_party=True)
         self._owners = functools.cache(importlib.metadata.packages_distributions)
+
+    def hooks(self, used: set[str]) -> dict[str, str]:
+        return {
+            point.value: point.module
+            for provider, point in self._plugins
+            if provider.name != DISTRIBUTION and used & {provider.name, point.module.split(".")[0]}
+        }
 
     def providing(self, module: str) -> list[str]:
         # Finding the owners is slow, and needed only where the two names differ.

@@ -11,7 +11,7 @@ import attrs
 from incentive_arena.engine.ledger import RunRecord
 from incentive_arena.plan import Match
 from incentive_arena.protocol.worlds import Scenario
-from incentive_arena.registry.loading import DISTRIBUTION, FILE_MODULE, installed_plugins
+from incentive_arena.registry.loading import FILE_MODULE
 from incentive_arena.store.random_streams import changed_streams
 from incentive_arena.store.sources import SourceTree, files_under
 from incentive_arena.workers import pickling
@@ -61,12 +61,14 @@ class Payload:
         data = {digest: path for each in readers for path, digest in each.files.values()}
         constants = {kind: found for each in prints for kind, found in each.constants.items()}
         versions = {name: version for code in codes for name, version in code.versions.items()}
-        used = {source.name for source in sources} | versions.keys()
+        plugins = prints[0].plugins | prints[1].plugins
         sent = match.mechanism.named.instance, scenario, constants
         return cls(
             pickled=pickling.dumps(sent, data, prints[0].by_value | prints[1].by_value),
             sources=sources,
-            hooks=_hooks(used, prints[0].plugins | prints[1].plugins) if match.third_party else {},
+            hooks={
+                target: module in plugins for code in codes for target, module in code.hooks.items()
+            },
             third_party=bool(match.third_party),
             versions=versions,
             streams=changed_streams(),
@@ -89,15 +91,6 @@ class Job:
     timeout: float | None
     timed_runs: int
     """How many times `timeout` the whole job may take."""
-
-
-def _hooks(used: set[str], registering: frozenset[str]) -> dict[str, bool]:
-    return {
-        point.value: provider.module in registering
-        for provider, point in installed_plugins(third_party=True)
-        if provider.name != DISTRIBUTION
-        and used & {provider.name, str(provider.module).split(".")[0]}
-    }
 
 
 def _shipment(sources: Sequence[SourceTree], data: dict[str, Path]) -> dict[str, bytes]:

@@ -31,8 +31,9 @@ from incentive_arena.registry.kinds import MECHANISM, SCENARIO
 from incentive_arena.registry.loading import is_built_in, own_packages
 from incentive_arena.registry.registry import Registry
 from incentive_arena.store.random_streams import changed_streams
-from incentive_arena.store.sources import locate, source_digest
+from incentive_arena.store.sources import locate
 from incentive_arena.workers import worker
+from incentive_arena.workers.unpacking import Unpacker
 
 _IDLE_SECONDS = 600
 _POLL_SECONDS = 0.2
@@ -43,8 +44,8 @@ _LIBRARIES = "numpy", "scipy"
 def serve(descriptor: int, caller: int) -> NoReturn:
     """Fork a worker for each request on the socket, until the caller has no more use for it."""
     with _ending_with(caller):
-        warm_up = _load()
-    template = _Template(socket.socket(fileno=descriptor), warm_up)
+        warm_up = _load(unpacker := Unpacker(Path()))
+    template = _Template(socket.socket(fileno=descriptor), unpacker, warm_up)
     try:
         # It is let through only while waiting, so that no worker is lost track of.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
@@ -74,21 +75,23 @@ def _ending_with(caller: int) -> Iterator[None]:
     thread.join()  # a process with threads cannot fork safely
 
 
-def _load() -> Callable[[], object]:
+def _load(unpacker: Unpacker) -> Callable[[], object]:
     """Returns a function that plays a few rounds of built-ins, and keeps nothing of them.
 
     A new worker is slow until it has touched, and so copied, the memory that playing needs.
     """
     warm_up: Callable[[], object] = tuple
     with contextlib.suppress(Exception):  # it happens again in a worker, which can report it
+        roots = {name: root for name in own_packages() if (root := locate(name))}
+        for name, root in roots.items():
+            unpacker.read(name, root)
         kernels.load()
         changed_streams()
-        for root in filter(None, map(locate, own_packages())):
-            source_digest(root)
         registry = Registry.load(third_party=False)
         scenario = attrs.evolve(registry.entries(SCENARIO)[0].instance, horizon=3)
         sample = pickle.dumps((registry.entries(MECHANISM)[0].instance, scenario))
         worker.rehearse(sample)
+        unpacker.require_unedited_code(roots)
         warm_up = functools.partial(worker.rehearse, sample)
     # Whoever reads the caller's output would wait for this process, too, to close it.
     os.dup2(1, 2)
@@ -96,7 +99,10 @@ def _load() -> Callable[[], object]:
 
 
 class _Template:
-    def __init__(self, requests: socket.socket, warm_up: Callable[[], object]) -> None:
+    def __init__(
+        self, requests: socket.socket, unpacker: Unpacker, warm_up: Callable[[], object]
+    ) -> None:
+        self._unpacker = unpacker
         self._warm_up, self._modules = warm_up, 0
         self.workers: dict[int, Path] = {}
         """The scratch folder of each, by its process id."""
@@ -155,7 +161,7 @@ class _Template:
             if connection.poll(worker.IDLE_SECONDS):  # it may be a spare, which nobody needs
                 os.dup2(errors := recv_handle(connection), 2)
                 os.close(errors)
-                worker.serve(connection, self._tell_imports)
+                worker.serve(connection, self._unpacker, self._tell_imports)
         finally:
             os._exit(1)
 

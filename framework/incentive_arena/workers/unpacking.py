@@ -6,7 +6,10 @@ import importlib.metadata
 import os
 import platform
 import sys
+from collections.abc import Iterable
 from pathlib import Path
+
+import attrs
 
 from incentive_arena.errors import RunError
 from incentive_arena.files import file_digest
@@ -27,26 +30,42 @@ class Edited(RunError):
         super().__init__(f"{path.name} was edited while the command ran; run it again")
 
 
+@attrs.frozen
+class _Read:
+    """A top-level package or module, as this process found it."""
+
+    root: Path
+    digest: str
+    unread: dict[str, tuple[str | None, Stamp]]
+    """Its files that may yet be read, with their modules and stamps."""
+
+
 class Unpacker:
     """One for each process. It checks each piece of code, and calls each plugin's hooks, once."""
 
     def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
-        self._unread: dict[SourceTree, dict[str, tuple[str | None, Stamp]]] = {}
-        """The files of each checked source that may yet be read, with their modules and stamps."""
+        self.scratch = scratch
+        self._sources: dict[str, _Read] = {}
         self._classes: set[type] = set()
         self._hooked: set[str] = set()
         self._versions: dict[str, str | None] = {"python": platform.python_version()}
+
+    def read(self, name: str, root: Path) -> None:
+        """Note a source as it is now, before importing it. Only jobs for that code are accepted."""
+        stamps, start = stamps_under(root), len(str(root))
+        unread = {file: (_module(name, file[start:]), stamp) for file, stamp in stamps.items()}
+        self._sources[name] = _Read(root, source_digest(root, stamps), unread)
 
     def unpack(self, payload: Payload) -> tuple[CompensationPolicy, Scenario]:
         if payload.streams != changed_streams():
             raise RunError("NumPy draws other random numbers on the worker; install the same there")
         self._receive(payload.shipped or {})
-        new = {s: self._checked_root(s, payload) for s in payload.sources if s not in self._unread}
+        new = [source for source in payload.sources if source.name not in self._sources]
+        for source in payload.sources:
+            self._require_same(source, payload)
         self._call_installed_hooks(payload)
-        for source, root in new.items():
-            if source.name.startswith(FILE_MODULE):
-                contributions(functools.partial(import_file, source.name, root))
+        for name in (source.name for source in new if source.name.startswith(FILE_MODULE)):
+            contributions(functools.partial(import_file, name, self._sources[name].root))
         policy, scenario, constants = pickling.loads(payload.pickled, self._data(payload))
         for kind in constants.keys() - self._classes:
             if differing := dict(constants[kind].items() ^ constants_of(kind).items()):
@@ -55,12 +74,12 @@ class Unpacker:
                     "reload the module, or make that a parameter"
                 )
             self._classes.add(kind)
-        self._require_unedited_code(payload)
+        self.require_unedited_code(source.name for source in payload.sources)
         return policy, scenario
 
     def require_unedited(self, payload: Payload) -> None:
         """Refuse runs that may have read something other than what their key covers."""
-        self._require_unedited_code(payload)
+        self.require_unedited_code(source.name for source in payload.sources)
         for digest, path in self._data(payload).items() if payload.shipped is None else ():
             if file_digest(path) != digest:
                 raise Edited(path)
@@ -77,40 +96,31 @@ class Unpacker:
 
     def _receive(self, files: dict[str, bytes]) -> None:
         for name, content in files.items():
-            if not (path := self._scratch / name).exists():
+            if not (path := self.scratch / name).exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
                 importlib.invalidate_caches()
-        if files and str(self._scratch) not in sys.path:
-            sys.path.insert(0, str(self._scratch))
+        if files and str(self.scratch) not in sys.path:
+            sys.path.insert(0, str(self.scratch))
 
     def _data(self, payload: Payload) -> dict[str, Path]:
         paths = {digest: Path(path) for digest, path in payload.data.items()}
         if payload.shipped is None:
             return paths
-        return {digest: self._scratch / digest / path.name for digest, path in paths.items()}
+        return {digest: self.scratch / digest / path.name for digest, path in paths.items()}
 
-    def _checked_root(self, source: SourceTree, payload: Payload) -> Path:
-        root: Path | None
-        if source.name.startswith(FILE_MODULE):
-            what = source.root.name
-            root = source.root if payload.shipped is None else self._scratch / f"{source.name}.py"
-        else:
-            what, root = source.name, locate(source.name)
-        if root is None:
-            raise RunError(f"{what} is missing on the worker; install it there")
-        stamps = stamps_under(root)
-        if source_digest(root, stamps) != source.digest:
-            if payload.shipped is None:
-                raise Edited(root)
+    def _require_same(self, source: SourceTree, payload: Payload) -> None:
+        is_file, is_local = source.name.startswith(FILE_MODULE), payload.shipped is None
+        what = source.root.name if is_file else source.name
+        if source.name not in self._sources:
+            copy = source.root if is_local else self.scratch / f"{source.name}.py"
+            if not (root := copy if is_file else locate(source.name)):
+                raise RunError(f"{what} is missing on the worker; install it there")
+            self.read(source.name, root)
+        if (found := self._sources[source.name]).digest != source.digest:
+            if is_local:
+                raise Edited(found.root)
             raise RunError(f"{what} is different on the worker; install the same code there")
-        start = len(str(root))
-        self._unread[source] = {
-            file: (module, stamp)
-            for file, stamp in stamps.items()
-            if (module := _module(source.name, file[start:])) not in sys.modules
-        }
-        return root
 
     def _call_installed_hooks(self, payload: Payload) -> None:
         """A hook may set up state that its plugin's classes need, as it did in the caller."""
@@ -123,10 +133,9 @@ class Unpacker:
                     if needed:  # the caller may have skipped any other
                         raise
 
-    def _require_unedited_code(self, payload: Payload) -> None:
+    def require_unedited_code(self, names: Iterable[str]) -> None:
         """An edit does no harm to a module that was imported before it, or never is."""
-        for source in payload.sources:
-            unread = self._unread[source]
+        for unread in (self._sources[name].unread for name in names):
             for file, (module, stamp) in list(unread.items()):
                 imported = module in sys.modules
                 if (imported or module is None) and stamps_of([file]).get(file) != stamp:

@@ -64,10 +64,12 @@ def serve_alone(connection: Connection, scratch: Path, caller: int) -> None:
     with contextlib.suppress(Exception):  # it happens again in `work`, which reports it
         kernels.load()
     gc.freeze()
-    serve(connection)
+    serve(connection, Unpacker(scratch))
 
 
-def serve(connection: Connection, after_job: Callable[[], None] = lambda: None) -> None:
+def serve(
+    connection: Connection, unpacker: Unpacker, after_job: Callable[[], None] = lambda: None
+) -> None:
     """Send this process's id, receive its surroundings, and answer each job with a report."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the caller decides
     os.dup2(2, 1)  # not even compiled code may write among the results
@@ -77,7 +79,7 @@ def serve(connection: Connection, after_job: Callable[[], None] = lambda: None) 
     with contextlib.suppress(EOFError, OSError):  # the caller has no more use for this worker
         connection.send(os.getpid())
         surroundings: Surroundings = connection.recv()
-        status, unpacker = Status(surroundings.status), Unpacker(surroundings.scratch)
+        status, unpacker.scratch = Status(surroundings.status), surroundings.scratch
         status.unlink()
         surroundings.enter()
         sys.stdout = io.TextIOWrapper(status, "utf-8", "replace", write_through=True)
@@ -90,6 +92,7 @@ def serve(connection: Connection, after_job: Callable[[], None] = lambda: None) 
 
 def rehearse(sample: bytes) -> None:
     """Take the steps of a job with a pickled policy and scenario, and keep nothing."""
+    attrs.make_class("Rule", {"width": attrs.field(default=1)}, slots=True)  # as a plugin does
     policy, scenario = pickle.loads(sample)
     stretches = play(policy, scenario, [0, 1], None, [0, 0], 1.0)
     pickle.dumps((Report(tally(stretches, 2, scenario.horizon)), global_generators()))
