@@ -32,5 +32,16 @@ def own_store(tmp_path_factory, monkeypatch):
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that no process is left with one at the end."""
-    slow = ("install", "docs", "site", "check", "store", "tune")
-    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in slow)
+    slow = [
+        "install",
+        "docs",
+        "kernels",
+        "site",
+        "check",
+        "verify",
+        "cluster",
+        "isolation",
+        "store",
+    ]
+    places = {f"test_{name}": place for place, name in enumerate(slow)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(slow)))

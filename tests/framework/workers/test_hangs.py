@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import warnings
 from types import SimpleNamespace
 
 import pytest
@@ -80,3 +81,17 @@ def test_warming_up_and_loading_are_not_held_against_a_run(monkeypatch):
     ]:
         now[0] += seconds
         assert clock.has_run_out([round, -1]) == late
+
+
+def test_a_slow_start_is_not_blamed_on_a_mechanism(monkeypatch, capsys):
+    now = [0.0]
+    monkeypatch.setattr(pool, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    clock, told = pool._Clock(SimpleNamespace(timeout=None)), notices.Notices()
+    now[0] = 500
+    # The second has begun to play since the clock last looked. A warning would be an error.
+    with warnings.catch_warnings(action="error"):
+        for name, round in [("a", STARTING), ("b", STARTING), ("b", 0)]:
+            still = clock.still_seconds([round, -1])
+            told.stalls([pool.Activity((name, "paper"), round, "seed 0", 0, still, b"")])
+    (note,) = capsys.readouterr().err.splitlines()
+    assert note.startswith("note: the workers are still starting")

@@ -20,7 +20,7 @@ from helpers import (
 )
 from incentive_arena import compare, kernels
 from incentive_arena.registry import stamps
-from incentive_arena.workers import processes
+from incentive_arena.workers import dispatch, pool, processes
 
 OPTIONS = {"scenarios": SMALL, "seeds": 2, "horizon": 4, "jobs": 1}
 forking = pytest.mark.skipif(not processes.FORKS, reason="only Linux has templates")
@@ -140,6 +140,18 @@ def test_a_plugin_installed_between_calls_is_found(paid, tmp_path, monkeypatch):
     assert paid(1) == 1
     fake_distribution(tmp_path, "newcomer", flat_pay_plugin("newcomer", 3))
     assert compare("newcomer", **OPTIONS).entries[0].compensation == (12, 12)
+
+
+def test_quick_runs_get_one_worker_unless_more_are_asked_for(monkeypatch):
+    batches, run_job = [], pool.run_job
+    monkeypatch.setattr(pool, "run_job", lambda job: batches.append(job.seeds) or run_job(job))
+    monkeypatch.setattr(dispatch, "_paces", {})
+    monkeypatch.setattr(dispatch, "_QUICK_SECONDS", 100)
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    options = [OPTIONS | {"jobs": jobs, "cache": False} for jobs in (None, None, 2)]
+    first, *others = (compare("bonus-menu", **each).entries for each in options)
+    assert list(map(len, batches)) == [1, 1, 2, 1, 1]
+    assert others == [first, first]
 
 
 def test_threads_may_compare_at_once(tmp_path):
