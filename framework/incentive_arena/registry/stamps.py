@@ -50,7 +50,7 @@ def _files_in(folder: str) -> list[str]:
 def installation_stamps() -> Stamps:
     """Of the metadata of every distribution on `sys.path`, which each install writes anew."""
     files = []
-    for place in map(os.path.abspath, sys.path):
+    for place in (str(entry) or "." for entry in sys.path):
         files += [place] if place.endswith((".zip", ".egg", ".whl")) else []
         with contextlib.suppress(OSError):
             for name in os.listdir(place):  # noqa: PTH208

@@ -133,7 +133,8 @@ class _Template:
         """One that is ready, if there is one, while the next is forked on another core."""
         is_fresh = time.monotonic() - self._forked < worker.IDLE_SECONDS - 10
         started = self._spare if self._spare and is_fresh else self._fork()
-        send_handle(started.connection, 2, 0)  # standard error, which may have been redirected
+        if sys.platform != "win32":  # standard error, which may have been redirected
+            send_handle(started.connection, 2, 0)
         self._spare = self._fork()
         return started
 
@@ -145,8 +146,9 @@ class _Template:
 
     def _fork(self) -> Started:
         started, theirs = _ends()
-        with theirs:
-            socket.send_fds(self._requests, [bytes(started.scratch)], [theirs.fileno()])
+        if sys.platform != "win32":
+            with theirs:
+                socket.send_fds(self._requests, [bytes(started.scratch)], [theirs.fileno()])
         self._forked = time.monotonic()
         return started
 

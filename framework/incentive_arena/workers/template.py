@@ -35,6 +35,8 @@ from incentive_arena.store.sources import locate
 from incentive_arena.workers import worker
 from incentive_arena.workers.unpacking import Unpacker
 
+assert sys.platform != "win32"  # for the type checker
+
 _IDLE_SECONDS = 600
 _POLL_SECONDS = 0.2
 _MESSAGE_BYTES = 2**16
