@@ -2,13 +2,14 @@
 
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from helpers import ROOT
+from helpers import ROOT, arena
 
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -41,15 +42,23 @@ def test_the_examples_work(page, tmp_path):
             text = re.sub(r"n_trials=\d+", "n_trials=3", text)
             text = re.sub(r"(--seeds |seeds=)\d+", r"\g<1>8", text)
             text = re.sub(r"(--horizon |horizon=)\d+", r"\g<1>20", text)
+        text = text.replace(
+            "arena compare --suite quick\n", "arena compare --suite quick --horizon 20\n"
+        )
         if title:
             (tmp_path / title).write_text(text)
         for line in text.splitlines() if language == "sh" else ():
+            commands += 1
+            fails = line.endswith("# exits 1")
+            # The shell is needed for its own syntax, and a new process to see what pip installed.
+            if re.fullmatch(r"arena [^<>|&;$*]*", line) and not any(site.glob("*.dist-info")):
+                arena(*shlex.split(line, comments=True)[1:], cwd=tmp_path, expect=int(fails))
+                continue
             done = subprocess.run(
                 line, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True
             )
-            assert done.returncode == line.endswith("# exits 1"), line + done.stdout + done.stderr
+            assert done.returncode == fails, line + done.stdout + done.stderr
             assert "Traceback" not in done.stderr
-            commands += 1
     assert commands >= 2
 
 
