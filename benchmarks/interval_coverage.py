@@ -47,7 +47,7 @@ class Population:
 
 
 def intervals(p):
-    yield "mechanism", "score held", "median high/low", "ratios held", "in the worst scenario"
+    yield "mechanism", "score held", "median reach", "ratios held", "in the worst scenario"
     for name, cost in p.costs.items():
         samples = [(cost[:, s], p.baseline[:, s]) for s in p.samples()]
         low, high = np.array([statistics.interval(*each, p.floor) for each in samples]).T
@@ -55,8 +55,9 @@ def intervals(p):
         spans = np.array([statistics.ratio_intervals(*each) for each in samples[: p.trials // 4]])
         truths = statistics.ratios(cost, p.baseline)
         each = ((spans[..., 0] <= truths) & (truths <= spans[..., 1])).mean(axis=0)
-        width = np.median(high / low)
-        yield name, f"{held:.1%}", f"{width:.2f}", f"{each.mean():.1%}", f"{each.min():.0%}"
+        scores = np.array([statistics.score(*each, p.floor) for each in samples])
+        reach = f"{np.median(low / scores) - 1:+.0%} to {np.median(high / scores) - 1:+.0%}"
+        yield name, f"{held:.1%}", reach, f"{each.mean():.1%}", f"{each.min():.0%}"
 
 
 def ties(p):

@@ -18,7 +18,7 @@ from incentive_arena.results.records import (
     Setup,
     Standing,
 )
-from incentive_arena.results.statistics import METHOD
+from incentive_arena.results.statistics import BAND_METHODS
 
 FORMAT_VERSION = 3
 
@@ -42,7 +42,8 @@ def read_results(text: str) -> ResultsFile:
         document["ranking_method"] = 1
     file = structured(document, ResultsFile, "results")
     _require_consistent(file)
-    if file.ranking_method != METHOD:  # a band needs each run's curve, so it cannot be made anew
+    # A band needs each run's curve, so it cannot be made anew.
+    if file.ranking_method not in BAND_METHODS:
         file = attrs.evolve(file, results=tuple(map(_without_bands, file.results)))
     return file
 

@@ -1,4 +1,4 @@
-"""The one way in which a 95% interval is made: a Bayesian bootstrap with a phantom run.
+"""The 95% interval of a mean, or of arithmetic on a few: a Bayesian bootstrap with a phantom run.
 
 Rare costly runs decide these means, and a sample that met too few of them looks both cheap and
 steady. So the seeds are weighted at random twice: as they are, and with one more run that is as

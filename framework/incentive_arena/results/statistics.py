@@ -10,8 +10,10 @@ import numpy as np
 from incentive_arena.results.resampling import RESAMPLES, estimate, resampled_means, swapped_sums
 from incentive_arena.toolkit.arrays import Floats, Mask
 
-METHOD = 2
+METHOD = 3
 """Raised whenever intervals or ties would come out differently. Results files record it."""
+BAND_METHODS = (2, 3)
+"""Those whose `mean_intervals` are today's."""
 MIN_SEEDS = 8
 """Fewer give no interval and no test."""
 LEAST_RATIO = 1e-6
@@ -19,6 +21,9 @@ LEAST_RATIO = 1e-6
 LEAST_BASELINE = 1e-9
 """With less regret than this at stake on every seed, a scenario's arms are all alike."""
 _LEVEL = 0.05
+# Student's 97.5% point as a series in 1 / degrees of freedom. Every table would wait for SciPy's.
+_STUDENT = 2.55585, 2.8225, 2.37227, 1.95996
+_PHANTOMS = 2  # as Agresti and Coull add two successes to a count
 
 
 def ratios(cost: Floats, baseline: Floats) -> Floats:
@@ -28,7 +33,7 @@ def ratios(cost: Floats, baseline: Floats) -> Floats:
 
 def combined(ratios: Floats, floor: float = 0.0) -> Floats:
     """The geometric mean over the first axis, shifted by `floor`."""
-    mean: Floats = np.exp(np.log(np.maximum(ratios, LEAST_RATIO) + floor).mean(axis=0)) - floor
+    mean: Floats = np.exp(_logs(ratios, floor).mean(axis=0)) - floor
     return mean
 
 
@@ -37,11 +42,18 @@ def score(cost: Floats, baseline: Floats, floor: float = 0.0) -> float:
 
 
 def interval(cost: Floats, baseline: Floats, floor: float = 0.0) -> tuple[float, float] | None:
-    """The score's 95% interval."""
-    if cost.shape[1] < MIN_SEEDS:
+    """The score's 95% interval: Student's on its log, with room for costly runs that were missed.
+
+    A mean of many logs has a bias that averaging does not shrink, so the jackknife removes it.
+    """
+    if (spans := ratio_intervals(cost, baseline)) is None:
         return None
-    _, low, high = estimate(combined(_resampled_ratios(cost, baseline), floor)).tolist()
-    return low, high
+    # Every scenario at its own end at once. This tames the jackknife where one run is all the cost.
+    limits = _logs(np.array(spans), floor).mean(axis=0)
+    ends = limits if len(cost) == 1 else np.clip(_log_interval(cost, baseline, floor), *limits)
+    low, high = (np.exp(ends) - floor).tolist()
+    value = score(cost, baseline, floor)
+    return min(low, value), max(high, value)
 
 
 def ratio_intervals(cost: Floats, baseline: Floats) -> list[tuple[float, float]] | None:
@@ -90,6 +102,24 @@ def quotient(top: Floats, bottom: Floats) -> Floats:
     """Zero where `bottom` is."""
     ratio: Floats = np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)
     return ratio
+
+
+def _logs(ratios: Floats, floor: float) -> Floats:
+    return np.log(np.maximum(ratios, LEAST_RATIO) + floor)
+
+
+def _log_interval(cost: Floats, baseline: Floats, floor: float) -> tuple[float, float]:
+    runs, seeds = np.array([cost, baseline]), cost.shape[1]
+    totals = runs.sum(axis=2, keepdims=True)
+    logs = _logs(quotient(*totals), floor)
+    each_left_out = _logs(quotient(*(totals - runs)), floor).mean(axis=0)
+    centre = seeds * logs.mean() - (seeds - 1) * each_left_out.mean()
+    margin = np.polyval(_STUDENT, 1 / (seeds - 1)) * np.sqrt((seeds - 1) * each_left_out.var())
+
+    worst = np.take_along_axis(runs, cost.argmax(axis=1)[None, :, None], axis=2)
+    rises = _logs(quotient(*(totals + _PHANTOMS * worst)), floor) - logs
+    # Scenarios do not all miss their costly runs at once, so these add as independent errors do.
+    return centre - margin, centre + margin + np.linalg.norm(rises) / len(cost)
 
 
 def _resampled_ratios(cost: Floats, baseline: Floats) -> Floats:

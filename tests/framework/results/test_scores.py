@@ -1,9 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from helpers import ROOT
 from incentive_arena import Results, resampled_means
+from incentive_arena.results.reading import read_results
 from incentive_arena.results.statistics import distinguishable, growth, interval, score
 from incentive_arena.support import Curve, Entry, MechanismInfo, Origin, ScenarioInfo, Setup
 
@@ -97,11 +100,49 @@ def leader():
     return np.array(cost), np.array([scenario.random_regret for scenario in results.scenarios])
 
 
+def test_a_file_of_method_2_keeps_its_bands():
+    path = ROOT / "leaderboard" / "published" / "leaderboard.json"
+    saved = json.loads(path.read_bytes()) | {"ranking_method": 2}
+    band = saved["results"][0]["regret_curve"]["mean_high"]
+    assert read_results(json.dumps(saved)).results[0].regret_curve.mean_high == tuple(band) != ()
+
+
 def test_intervals_hold_the_truth_on_real_costs(leader):
     (cost, baseline), samples = leader, np.random.default_rng(5).integers(256, size=(300, 32))
     low, high = np.array([interval(cost[:, s], baseline[:, s]) for s in samples]).T
     assert np.mean((low <= score(*leader)) & (score(*leader) <= high)) >= 0.93
     assert np.median(high / low) <= 2.2
+
+
+@pytest.mark.parametrize("seeds", [8, 16, 100])
+def test_the_interval_of_many_scenarios_by_hand(seeds):
+    cost, baseline = np.random.default_rng(seeds).lognormal(0, 0.5, size=(2, 30, seeds))
+
+    def logs(runs, extra=0):
+        rows = zip(cost, baseline, cost.argmax(axis=1), strict=True)
+        sums = [(c[runs].sum() + extra * c[i], b[runs].sum() + extra * b[i]) for c, b, i in rows]
+        return np.log([c / b + 0.1 for c, b in sums])
+
+    every = np.arange(seeds)
+    pseudo = [seeds * logs(every).mean() - (seeds - 1) * logs(every != i).mean() for i in every]
+    low, high = stats.ttest_1samp(pseudo, 0).confidence_interval()
+    high += np.sqrt(np.sum((logs(every, extra=2) - logs(every)) ** 2)) / 30
+    assert interval(cost, baseline, 0.1) == pytest.approx(np.exp([low, high]) - 0.1, rel=1e-4)
+
+
+def test_forty_scenarios_with_rare_costly_runs_are_covered_without_waste():
+    rng, baseline = np.random.default_rng(7), np.ones((40, 16))
+    chances = np.geomspace(0.02, 0.5, 40)[:, None]
+    truth = stats.gmean(0.1 + chances[:, 0])
+    costs = rng.exponential(0.1, (400, 40, 16)) + (rng.random((400, 40, 16)) < chances)
+    low, high = np.array([interval(cost, baseline) for cost in costs]).T
+    assert 0.93 <= np.mean((low <= truth) & (truth <= high)) <= 0.99
+
+
+def test_one_run_that_is_all_of_a_scenarios_cost_leaves_the_interval_within_the_runs():
+    cost = np.array([[0, 0, 0, 2, 0, 0, 0, 0], [2] * 8])
+    low, high = interval(cost, np.ones((2, 8)))
+    assert 0.05 < low < 0.5**0.5 < high < 2
 
 
 def test_ties_keep_their_promise_on_real_costs_and_find_a_twofold_difference(leader):
