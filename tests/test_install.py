@@ -4,10 +4,12 @@ import shutil
 import subprocess
 import sys
 import venv
+from pathlib import Path
 
 import pytest
 
 from helpers import ROOT, SMALL, arena, compare_json, totals
+from incentive_arena import kernels
 
 SOURCE = ("framework", "mechanisms", "plugins", "leaderboard/arena_leaderboard")
 
@@ -28,14 +30,21 @@ def home(tmp_path_factory):
         )
     for file in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / file, home / "source")
-    venv.create(home / "env", with_pip=True, symlinks=sys.platform != "win32")
+    venv.create(home / "env", symlinks=sys.platform != "win32")
     pip(home, "wheel", "--no-deps", "./source")
-    pip(home, "install", "--no-compile", *home.glob("*.whl"), "pytest")
+    pip(home, "install", *home.glob("*.whl"), "pytest", "hatchling")
+    # Compiling them in a new install has a test of its own.
+    kernels.load()
+    (installed,) = home.glob("env/lib/*/site-packages/incentive_arena/kernels")
+    compiled = Path(kernels.__file__).with_name("__pycache__")
+    shutil.copytree(compiled, installed / "__pycache__", ignore=shutil.ignore_patterns("*.pyc"))
     return home
 
 
 def pip(home, *arguments):
-    run(home / "env/bin/python", "-m", "pip", *arguments, cwd=home)
+    # Most of a library's modules are never imported, so compiling them all is a waste.
+    quicker = ["--no-compile"] * (arguments[0] == "install")
+    run(sys.executable, "-m", "pip", "--python", "env/bin/python", *arguments, *quicker, cwd=home)
 
 
 def there(home):
@@ -71,7 +80,7 @@ def test_three_commands_lead_from_nothing_to_a_ranked_row(home):
 
 
 def test_a_plugin_adds_a_user_model_and_a_feature_map(home):
-    pip(home, "install", "./source/plugins/arena-habits")
+    pip(home, "install", "--no-build-isolation", "./source/plugins/arena-habits")
     assert "habitual  (arena-habits 1.10)" in arena("list", **there(home)).stdout
     users = "myopic", "habitual,user.inertia=0", "habitual,user.inertia=9"
     scenarios = [f"--scenario={SMALL},features=brands,user={user}" for user in users]
@@ -83,7 +92,7 @@ def test_a_plugin_adds_a_user_model_and_a_feature_map(home):
 
 
 def test_a_plugin_adds_a_changing_world(home):
-    pip(home, "install", "./source/plugins/arena-fatigue")
+    pip(home, "install", "--no-build-isolation", "./source/plugins/arena-fatigue")
     # Unpaid and without noise, the user keeps the first arm, whose mean halves with each pull.
     scenarios = [f"--scenario=fatigue:noise=0,wear=0.5,horizon={rounds}" for rounds in (1, 3)]
     document = compare_json("no-compensation", *scenarios, "--seeds", 2, **there(home))
@@ -93,7 +102,7 @@ def test_a_plugin_adds_a_changing_world(home):
 
 
 def test_an_outside_librarys_learner_plays_as_linucb_should(home):
-    pip(home, "install", "./source/plugins/arena-mabwiser")
+    pip(home, "install", "--no-build-isolation", "./source/plugins/arena-mabwiser")
     # Without noise, Algorithm 2's alpha is the constant sqrt(lambda) = 0.5.
     mechanisms = (
         "mabwiser-linucb:alpha=0.5,regularization=0.25",
@@ -113,7 +122,7 @@ def test_it_installs_from_a_git_url(home):
     for command in (["init"], ["add", "."], [*author, "commit", "-m", "all"]):
         run("git", *command, cwd=home / "source")
     pip(home, "uninstall", "-y", "incentive-arena")
-    pip(home, "install", f"git+{(home / 'source').as_uri()}")
+    pip(home, "install", "--no-build-isolation", f"git+{(home / 'source').as_uri()}")
     arguments = "ilinucb-infogap", "--scenario", SMALL, "--no-cache"
     assert compare_json(*arguments, **there(home))["ranking"][0]["score"] == pytest.approx(
         compare_json(*arguments)["ranking"][0]["score"]

@@ -20,7 +20,7 @@ from incentive_arena import Scenario, World, kernels
 COMPARE = "compare", "ilinucb-infogap", "--scenario", SMALL, "--seeds", "8"
 
 
-def test_a_read_only_install_compiles_once_for_all_its_workers(tmp_path):
+def test_a_read_only_install_compiles_once_and_again_only_after_damage(tmp_path):
     package = tmp_path / "site" / "incentive_arena"
     unwanted = shutil.ignore_patterns("__pycache__")
     shutil.copytree(ROOT / "framework" / "incentive_arena", package, ignore=unwanted)
@@ -31,6 +31,17 @@ def test_a_read_only_install_compiles_once_for_all_its_workers(tmp_path):
     first, second = (arena(*COMPARE, "--jobs", 3, "--no-cache", env=env) for _ in range(2))
     assert (first.stderr.count("Compiling"), second.stderr) == (1, "")
     assert first.stdout == second.stdout
+
+    (index,), (code,) = (
+        tmp_path.glob(f"home/**/choice.{n}") for n in ("highest_*.nbi", "screen_*.nbc")
+    )
+    index.write_bytes(index.read_bytes()[:100])
+    # Machine code that still unpickles, and would crash the process that loads it.
+    start = (content := code.read_bytes()).index(b"\x7fELF" if sys.platform == "linux" else b"text")
+    code.write_bytes(damaged := content[:start] + bytes(500) + content[start + 500 :])
+    third = arena(*COMPARE, "--no-cache", env=env)
+    assert (third.stderr.count("Compiling"), third.stdout) == (1, first.stdout)
+    assert code.read_bytes() != damaged
 
 
 @pytest.mark.parametrize("arguments", [("list",), COMPARE])
