@@ -27,6 +27,7 @@ LAYERS = [
     "results",
     "api",
     "campaign",
+    "gym",
     "cli",
     "support",
 ]

@@ -15,6 +15,7 @@ from incentive_arena.toolkit.streams import Rng
 lazy from incentive_arena.api.check import CheckFailed, Finding, check
 lazy from incentive_arena.api.compare import compare
 lazy from incentive_arena.api.game import Game
+lazy from incentive_arena.api.observer import Observer
 lazy from incentive_arena.api.rows import Row, load_rows, save_rows
 lazy from incentive_arena.api.sweep import sweep
 lazy from incentive_arena.api.trace import Trace, trace, worlds
@@ -42,6 +43,7 @@ __all__ = [
     "InputError",
     "Ints",
     "Mask",
+    "Observer",
     "Offer",
     "Outcome",
     "PerRun",
