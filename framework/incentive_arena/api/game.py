@@ -88,7 +88,7 @@ class Game:
             if self.over:
                 raise RunError("the game is over")
             shown = self._game.round()
-            self._round = next(self._runs.rounds(shown)) if self._runs else shown
+            self._round = self._runs.rounds(shown)[0] if self._runs else shown
         return self._round
 
     def step(self, offer: Offer | list[Offer]) -> list[Outcome]:

@@ -45,9 +45,10 @@ class BatchGame:
     """The policy's."""
     accounts: Accounts
     """The stretch under way, which is all that is kept so that memory stays flat."""
-    ended: Stretch | None = None
+    ended: Stretch | None
     """The stretch that the last step ended, if it ended one."""
-    t, over = 0, False
+    t: int
+    over: bool
 
     def __init__(
         self,
@@ -61,9 +62,10 @@ class BatchGame:
         recorder: Recorder | None = None,
     ) -> None:
         kernels.load()
+        self.t, self.over, self.ended = 0, False, None
         position[ROUND] = position[RUN] = -1
         self._scenario, self._position, self._recorder = scenario, position, recorder
-        self._sees_user, self._side = sees_user, "user_features" if sees_user else "system_features"
+        self._sees_user = sees_user
         try:
             self._make_world(seeds)
         except Exception as error:
@@ -78,6 +80,9 @@ class BatchGame:
         cap = math.inf if budget is None else float(budget)  # as the kernels take it
         self._budget = np.full(runs, cap * (1 - RESERVE) if scenario.allows_pay else 0.0)
         self._offers, self._scratch = Offers(runs, arms), np.empty(arms)
+        extras = self._nature.dynamic, self._system.changes, scenario.offered, recorder
+        self._is_plain = not any(extras)
+        """Whether it is the paper's game, whose rounds can skip all that the others need."""
         self._clicks = scenario.rewards == "clicks"
         self._pending: deque[tuple[Outcome, Outcome, Mask | None]] = deque()
         self._counts: dict[str, Floats] = {}
@@ -86,6 +91,8 @@ class BatchGame:
         """Let the next person arrive, and say what the policy may see."""
         self._position[ROUND], moves = self.t, self.accounts.moves
         i = self.t - moves.rounds.start
+        if i == 0 or not self._is_plain:
+            self._arms = moves.available[i], moves.means[i]
         try:
             if self._nature.dynamic or self.t == 0:
                 self._arrive(moves, i)
@@ -93,7 +100,7 @@ class BatchGame:
             if moves.money_value is not None:
                 estimates = estimates / moves.money_value[i, :, None]
                 self._away = self._outside / moves.money_value[i]
-            shown = self._system.round(self.t, moves.available[i], self._budget)
+            shown = self._system.round(self.t, self._arms[0], self._budget)
             if self._sees_user or self._nature.dynamic or self._recorder:
                 self._show_more(shown, moves, i, estimates)
         except Exception as error:
@@ -106,7 +113,7 @@ class BatchGame:
         accounts, offers, budget = self.accounts, self._offers, self._budget
         moves, estimates = accounts.moves, self._estimates
         i = self.t - moves.rounds.start
-        available, arm, record = moves.available[i], accounts.arm[i], accounts.record[i]
+        (available, means), arm, record = self._arms, accounts.arm[i], accounts.record[i]
         offers.take(offer, available, budget)
         if self._recorder:
             self._recorder.offered(moves, self._shown, offers, estimates)
@@ -117,7 +124,7 @@ class BatchGame:
                 arm[:] = self._user.choose(seen, offers)
             fault = kernels.settle(
                 estimates, self._away, available, self._ties, offers.named, offers.amount,
-                offers.menu, moves.means[i], moves.outside, moves.noise[i], self._clicks,
+                offers.menu, means, moves.outside, moves.noise[i], self._clicks,
                 self._own_choice, arm, budget, self._scratch, record,
             )  # fmt: skip
             if fault >= 0:
@@ -133,6 +140,10 @@ class BatchGame:
         self.t += 1
         self.ended = self._end_stretch() if self.t == moves.rounds.stop else None
         return due
+
+    @property
+    def _side(self) -> str:
+        return "user_features" if self._sees_user else "system_features"
 
     def _make_world(self, seeds: Sequence[int]) -> None:
         self._nature = nature = Nature(self._scenario, seeds)
@@ -189,6 +200,12 @@ class BatchGame:
         self, moves: Moves, i: int, arm: Ints, reward: Floats, payment: Floats
     ) -> list[Outcome]:
         t, delay = self.t, self._scenario.delay
+        if self._is_plain:
+            system = Outcome(arm.copy(), reward.copy(), payment.copy(), t)
+            reported = self._user.observe(Outcome(arm.copy(), reward.copy(), payment.copy(), t))
+            if reported is not None:
+                system.reward = reported
+            return [system]
         system = self._system.outcome(t, arm, reward, payment)
         own = self._users_side.outcome(t, arm, reward, payment)
         if self._nature.dynamic:
@@ -200,7 +217,7 @@ class BatchGame:
         if moves.user_means is not None and moves.user_noise is not None:
             mean = of_arm(moves.user_means[i], own)
             own.reward = self._nature.reward(mean, moves.user_noise[i]) + 0 * reward  # keeps NaN
-        rates = _copy(moves.rates, i)
+        rates = None if moves.rates is None else moves.rates[i].copy()
         if not delay:
             return [self._reported(system, own, rates)]
 

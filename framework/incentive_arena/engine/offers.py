@@ -1,7 +1,7 @@
 """Checks every offer before the user sees it, and keeps it under the spending cap."""
 
 import math
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -30,28 +30,44 @@ class Offers:
         self._menu, self._no_menu = np.zeros((runs, arms)), np.zeros((runs, 0))
         self.menu = self._no_menu
         """It has no columns if no run offers a menu."""
-        self._unnamed = runs
-        self._without_menu: set[int | None] = set()
+        self._runs, self._unnamed = (runs,), runs
+        self._with_menu: set[int | None] = set()
+        """The runs that offer one, with None for the whole batch."""
         self._messages: dict[int, Any] = {}
 
     def take(self, offer: Offer | list[Offer], available: Mask, budget: Floats) -> None:
         """Take the batch's offer, or a list of each run's, checked and cut to the money left."""
         self.menu, self._unnamed = self._no_menu, 0
-        self._without_menu.clear()
-        self._messages.clear()
-        if type(offer) is list and len(offer) == len(self.named):
+        if self._with_menu or self._messages:
+            self._with_menu, self._messages = set(), {}
+        if type(offer) is Offer and self._is_usual(offer):
+            self.named[...], self.amount[...] = offer.arm, offer.amount
+        elif type(offer) is list and len(offer) == len(self.named):
             for run, own in enumerate(offer):
                 self._put(own, run)
         else:
             self._put(offer, None)
-        self._screen(available, budget)
+        # This also cuts each promise to what is left, so that nobody is misled.
+        run, unnamed = kernels.screen(self.named, self.amount, self.menu, available, budget)
+        if run >= 0 or unnamed != self._unnamed:
+            self._refuse(run, available)
+
+    def _is_usual(self, offer: Offer) -> bool:
+        """Whether it names an arm for each run and no more, in arrays that need no converting."""
+        arm, amount = offer.arm, offer.amount
+        return (
+            type(arm) is type(amount) is np.ndarray
+            and offer.payments is offer.message is None
+            and (arm.dtype is _INT and amount.dtype is _FLOAT)
+            and arm.shape == amount.shape == self._runs
+        )
 
     def _put(self, offer: object, run: int | None) -> None:
         if not isinstance(offer, Offer):
             got = "None" if offer is None else f"a {type(offer).__name__}"
             reason = f"offer() returned {got}; return Offer.none(), .single() or .menu()"
             raise InvalidOffer(reason, run)
-        at, runs = (..., self.named.shape) if run is None else (run, ())
+        at, runs = (..., self._runs) if run is None else (run, ())
         if offer.arm is not None:
             self.named[at] = _well_formed(offer.arm, "arm", _INT, runs, run)
             self.amount[at] = _well_formed(offer.amount, "amount", _FLOAT, runs, run)
@@ -63,8 +79,8 @@ class Offers:
         if offer.message is not None:
             self._keep(np.array(offer.message), run)
         if offer.payments is None:
-            self._without_menu.add(run)
             return
+        self._with_menu.add(run)
         if run is not None and self.menu is self._no_menu:
             self._menu[:] = 0.0
         self.menu, shape = self._menu, (*runs, self._menu.shape[1])
@@ -81,11 +97,7 @@ class Offers:
             each = message if message.ndim else message.repeat(len(self.named))
             self._messages.update(enumerate(each))
 
-    def _screen(self, available: Mask, budget: Floats) -> None:
-        """Check the values, and cut each promise to what is left, so that nobody is misled."""
-        run, unnamed = kernels.screen(self.named, self.amount, self.menu, available, budget)
-        if run < 0 and unnamed == self._unnamed:
-            return
+    def _refuse(self, run: int, available: Mask) -> NoReturn:
         if run < 0:  # the policy itself said -1
             raise InvalidOffer(f"arm -1 is outside 0 to {available.shape[1] - 1}")
         for pay in (self.amount[run], *self.menu[run]):
@@ -96,7 +108,7 @@ class Offers:
         raise InvalidOffer(f"arm {arm} is not on offer; choose with round.best", run)
 
     def of_run(self, run: int) -> Offer:
-        has_menu = self.menu.size and run not in self._without_menu
+        has_menu = run in self._with_menu or None in self._with_menu
         menu, message = self.menu[run].copy() if has_menu else None, self._messages.get(run)
         if self.named[run] < 0:
             return Offer(payments=menu, message=message)

@@ -55,16 +55,24 @@ class Policies(_Players[CompensationPolicy]):
     def offer(self, round: Round) -> Offer | list[Offer]:
         if self._batched:
             return self._players[0].offer(round)
-        turns = zip(self._in_turn(), self._runs.rounds(round), strict=False)
-        return [policy.offer(own) for policy, own in turns]
+        # `_in_turn` written out, here and below, since a generator would slow every round.
+        position, policies, offers = self._position, self._players, []
+        for run, own in enumerate(self._runs.rounds(round)):
+            position[RUN] = run
+            offers.append(policies[run].offer(own))
+        position[RUN] = -1
+        return offers
 
     def observe(self, outcome: Outcome) -> None:
         if self._batched:
             self._players[0].observe(outcome)
             return
-        for policy, own in zip(self._in_turn(), self._runs.outcomes(outcome), strict=False):
+        position, policies = self._position, self._players
+        for run, own in enumerate(self._runs.outcomes(outcome)):
+            position[RUN] = run
             if is_news(own):
-                policy.observe(own)
+                policies[run].observe(own)
+        position[RUN] = -1
 
 
 class Users(_Players[UserModel]):

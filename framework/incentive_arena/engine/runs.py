@@ -1,15 +1,15 @@
 """From what a batch is shown to what each of its runs is, for code written for one run."""
 
 from collections.abc import Iterator, Sequence
-from itertools import repeat
-from typing import Any
 
 import attrs
 import numpy as np
 
 from incentive_arena.protocol.rounds import Outcome, Round, Setting, Visit
-from incentive_arena.toolkit.arrays import Floats, unshared
+from incentive_arena.toolkit.arrays import Floats, Ints, unshared
 from incentive_arena.toolkit.streams import Rng
+
+_ROUND_EXTRAS = "_user_estimates", "_user_outside", "person", "person_features", "signal"
 
 
 class Runs:
@@ -18,6 +18,8 @@ class Runs:
     def __init__(self, setting: Setting) -> None:
         self._setting, self._features = setting, setting.features
         self._rows = list(map(unshared, setting.features))
+        self._ties: Ints | None = None
+        self._tie_rows: list[tuple[int, Ints]] = []
 
     def settings(self, purpose: str, seeds: Sequence[int]) -> Iterator[Setting]:
         for run, seed in enumerate(seeds):
@@ -25,30 +27,36 @@ class Runs:
             rng = Rng.seeded(purpose, seed)
             yield attrs.evolve(self._setting, features=self._rows[run], rng=rng, public=public)
 
-    def rounds(self, round: Round) -> Iterator[Round]:
-        return map(
-            Round,
-            repeat(round.t),
-            round.available,
-            round.budget,
-            self._rows_of(round.features),
-            round._tie_order[:, None],
-            *map(_each, (round._user_estimates, round.person, round.signal)),
-            repeat(round._log),
-            *map(_each, (round.person_features, round._user_outside)),
-            strict=False,
-        )
+    def rounds(self, round: Round) -> list[Round]:
+        r, rows = round, self._rows_of(round.features)
+        if r._tie_order is not self._ties:
+            self._ties, self._tie_rows = r._tie_order, list(enumerate(r._tie_order[:, None]))
+        # Indexing is quicker than iterating over an array, which ends by raising an error.
+        t, available, budget = r.t, r.available, r.budget
+        rounds = [Round(t, available[i], budget[i], rows[i], ties) for i, ties in self._tie_rows]
+        if not (r._user_estimates is r.person is r.signal is r.person_features is r._log is None):
+            _share(r, rounds, _ROUND_EXTRAS)
+            for own in rounds:
+                own._log = r._log
+        return rounds
 
-    def visits(self, visit: Visit) -> Iterator[Visit]:
-        parts = self._rows_of(visit.features), visit.means, _each(visit.person), _each(visit.traits)
-        return map(Visit, repeat(visit.t), *parts, strict=False)
+    def visits(self, visit: Visit) -> list[Visit]:
+        rows = self._rows_of(visit.features)
+        visits = [Visit(visit.t, features, visit.means[i]) for i, features in enumerate(rows)]
+        _share(visit, visits, ("person", "traits"))
+        return visits
 
-    def outcomes(self, outcome: Outcome) -> Iterator[Outcome]:
+    def outcomes(self, outcome: Outcome) -> list[Outcome]:
         o = outcome
-        numbers = o.arm.tolist(), o.reward.tolist(), o.payment.tolist(), repeat(o.t)
-        extras = map(_each, (o.features, o.feedback, o.person, o.person_features))
-        flags = (repeat(mask) if mask is np.True_ else mask for mask in (o.bought, o.rated))
-        return map(Outcome, *numbers, *extras, *flags, repeat(o.follow_up), strict=False)
+        t, rewards, payments = o.t, o.reward.tolist(), o.payment.tolist()
+        each = [Outcome(arm, rewards[i], payments[i], t) for i, arm in enumerate(o.arm.tolist())]
+        if not (o.features is o.feedback is o.person is o.person_features is None):
+            _share(o, each, ("features", "feedback", "person", "person_features"))
+        if not (o.bought is o.rated is np.True_):
+            bought, rated = (np.full(len(each), mask) for mask in (o.bought, o.rated))
+            for i, own in enumerate(each):
+                own.bought, own.rated, own.follow_up = bought[i], rated[i], o.follow_up
+        return each
 
     def _rows_of(self, features: Floats) -> list[Floats]:
         if features is not self._features:
@@ -61,8 +69,10 @@ def is_news(outcome: Outcome) -> bool:
     return outcome.rated or not outcome.follow_up
 
 
-def _each(values: Any) -> Any:
-    """Each run's part of an array, with plain numbers for single ones; or None for ever."""
-    if values is None:
-        return repeat(None)
-    return values.tolist() if values.ndim == 1 else values
+def _share(whole: object, runs: Sequence[object], names: Sequence[str]) -> None:
+    """Give each run its part of those arrays that are there, with plain numbers for single ones."""
+    for name in names:
+        if (values := getattr(whole, name)) is not None:
+            parts = values.tolist() if values.ndim == 1 else values
+            for i, own in enumerate(runs):
+                setattr(own, name, parts[i])

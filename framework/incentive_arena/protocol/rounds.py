@@ -175,8 +175,9 @@ class Round:
 
     def best(self, scores: ArrayLike) -> PerRun:
         """The available arm with the highest score. Each run breaks ties in its own fixed order."""
-        arm = np.empty(len(self._tie_order), np.int64)
-        if not kernels.best(*self._with_runs(scores), self._tie_order, arm):
+        scores, available = self._with_runs(scores)
+        arm = np.empty(len(scores), np.int64)
+        if not kernels.best(scores, available, self._tie_order, arm):
             raise RunError("the scores to choose from contain NaN")
         return arm if self.available.ndim == 2 else arm[0]
 
@@ -215,7 +216,9 @@ class Round:
         """The scores and the mask as the kernels take them, which check no shapes themselves."""
         scores = np.asarray(scores, np.float64, "C")
         available = np.ascontiguousarray(self.available, np.bool_)
-        if scores.shape != available.shape:
+        if scores.shape == (shape := available.shape) == self._tie_order.shape:
+            return scores, available
+        if scores.shape != shape:
             if scores.shape != available.shape[-1:]:
                 raise RunError(f"scores need shape {available.shape}, got {scores.shape}")
             scores = np.tile(scores, (len(available), 1))

@@ -10,6 +10,7 @@ from incentive_arena.toolkit.arrays import Floats, Mask, PerRun, is_frozen, is_u
 from incentive_arena.toolkit.covariance import FeatureSpace, Form, Independent, cheapest_form
 from incentive_arena.toolkit.streams import Rng
 
+_INT = np.dtype(np.int64)
 _CHECK_EVERY = 64
 # Stepwise updates lose about one digit for each tenfold fall of a variance. Once it may have
 # fallen this far, the ridge is solved afresh, and again whenever the number of pulls doubles.
@@ -47,7 +48,7 @@ class Ridge:
         if not largest.max() <= _LARGEST_PRIOR_VARIANCE:
             raise _too_large(largest.max())
         self._form: Form = form(features, float(regularization))
-        self.means = self._handed_out(self._form.means)
+        self.means = read_only(self._form.means if self._batched else self._form.means[0])
         """f' A^-1 b for each arm."""
         self._widths: Floats | None = None
         self._arm, self._reward = np.zeros(len(features), np.int64), np.zeros(len(features))
@@ -55,6 +56,8 @@ class Ridge:
         self.updates: PerRun = 0
         """How many pulls it has learnt from: a count for each run, once `where` sets them apart."""
         self._solve_at = _SAFE_FALL / np.maximum(largest, 1.0)
+        self._safe_for = int(self._solve_at.min())
+        """No run can be due to be solved before this many more updates."""
 
     @property
     def widths(self) -> Floats:
@@ -65,7 +68,7 @@ class Ridge:
             # Features that came later are checked here, with room for rounding.
             if kernels.square_roots(variances, 2 * _LARGEST_PRIOR_VARIANCE, widths):
                 raise _too_large(np.nanmax(variances))
-            self._widths = self._handed_out(widths)
+            self._widths = read_only(widths if self._batched else widths[0])
         return self._widths
 
     def update(
@@ -80,7 +83,8 @@ class Ridge:
 
         `features` are the arm's when it was pulled, if they may have changed since.
         """
-        if type(arm) is not int and np.asarray(arm).dtype.kind not in "iu":
+        is_whole = type(arm) is int or (type(arm) is np.ndarray and arm.dtype is _INT)
+        if not is_whole and np.asarray(arm).dtype.kind not in "iu":
             raise IndexError(f"Ridge needs a whole number as the arm, got {arm!r}")
         if self._batched:
             self._arm[...], self._reward[...] = arm, reward
@@ -94,7 +98,8 @@ class Ridge:
             self._changing().pull(self._arm, self._reward, learns, self._with_runs(features, 2))
         learnt = 1 if everywhere else learns if self._batched else int(learns[0])
         self.updates = self.updates + learnt
-        if (checked := self.updates % _CHECK_EVERY == 0) is not False:
+        self._safe_for -= 1
+        if self._safe_for <= 0 and (checked := self.updates % _CHECK_EVERY == 0) is not False:
             self._solve_if_due(learns & checked)
         self._changed()
 
@@ -141,16 +146,14 @@ class Ridge:
         self._pool_was_frozen = is_frozen(features)
 
     def _changed(self) -> None:
-        self.means, self._widths = self._handed_out(self._form.means), None
-
-    def _handed_out(self, values: Floats) -> Floats:
-        return read_only(values if self._batched else values[0])
+        means = self._form.means
+        self.means, self._widths = read_only(means if self._batched else means[0]), None
 
     def _changing(self) -> FeatureSpace:
         form = self._form = self._form.in_feature_space()
         if not form.changing:
             # Features to come may be of any size, so no fall of a variance is known to be safe.
-            form.changing, self._solve_at = True, np.zeros(len(self._arm))
+            form.changing, self._solve_at, self._safe_for = True, np.zeros(len(self._arm)), 0
         return form
 
     def _with_runs(self, values: ArrayLike, axes: int) -> Floats:
