@@ -46,6 +46,13 @@ class Suite:
             raise InputError(f"it has no version {version}, only {known}")
         return versions[version]
 
+    def renamed(self, old: str, new: str) -> Suite:
+        """This suite, in all its versions, with another name for one scenario."""
+        specs = (spec.partition(":") for spec in self.scenarios)
+        scenarios = [(new if name == old else name) + colon + rest for name, colon, rest in specs]
+        earlier = [each.renamed(old, new) for each in self._earlier]
+        return attrs.evolve(self, scenarios=tuple(scenarios), earlier=earlier)
+
     @property
     def members(self) -> list[str]:
         """The scenarios of this draw."""

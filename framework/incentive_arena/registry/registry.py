@@ -29,7 +29,7 @@ from incentive_arena.registry.specs import (
     plain_state,
     without_folders,
 )
-from incentive_arena.registry.suite_files import read_suite_file, with_files_from
+from incentive_arena.registry.suite_files import DEFAULT_BASE, read_suite_file, with_files_from
 from incentive_arena.registry.tunings import declared_tuning
 
 StrPath = str | os.PathLike[str]
@@ -195,7 +195,8 @@ class Registry:
         return [entry for its_kind, entry in self._entries if its_kind is kind]
 
     def _find[Thing](self, kind: Kind[Thing], name: str) -> Named[Thing]:
-        claims = [entry for entry in self._of(kind) if name in (entry.name, _qualified(entry))]
+        claims = [entry for entry in self._of(kind) if name == entry.name]
+        claims = claims or [entry for entry in self._of(kind) if name == _qualified(entry)]
         if len(claims) > 1:
             providers = " and ".join(str(claim.provider) for claim in claims)
             options = " or ".join(map(_qualified, claims))
@@ -234,9 +235,8 @@ class Registry:
         try:
             for name, recipe in recipes.items():
                 where = f"scenarios.{name}"
-                if any(entry.name == name for entry in self._of(SCENARIO)):
-                    raise InputError("a scenario of that name is registered already")
                 made = self.resolve(SCENARIO, located(recipe.base, recipe.settings))
+                self._vacate(name)
                 instance = changed(made.instance, description=recipe.description)
                 self._entries.append((SCENARIO, attrs.evolve(made, name=name, instance=instance)))
             where = "include"
@@ -244,6 +244,22 @@ class Registry:
         except InputError as error:
             raise InputError(f"{path}: {where}: {error}") from None
         self._entries.append((SUITE, Named(suite_name, suite, provider, None)))
+
+    def _vacate(self, name: str) -> None:
+        """Free a scenario's name for a suite file, which may be older than the plugin that has it.
+
+        The plugin's scenario becomes `provider/name`, also in the suites that play it.
+        """
+        for taken in (entry for entry in self._of(SCENARIO) if entry.name == name):
+            if taken.spec != name or name == DEFAULT_BASE:
+                raise InputError("a scenario of that name is registered already")
+            full = _qualified(taken)
+            for i, (kind, entry) in enumerate(self._entries):
+                if entry is taken:
+                    self._entries[i] = kind, attrs.evolve(entry, name=full, spec=full)
+                elif kind is SUITE:
+                    suite = entry.instance.renamed(name, full)
+                    self._entries[i] = kind, attrs.evolve(entry, instance=suite)
 
 
 type Plugins = StrPath | Iterable[StrPath] | Registry

@@ -15,6 +15,7 @@ from incentive_arena.registry.loading import NAME
 from incentive_arena.registry.specs import value_type
 
 FORMAT_VERSION = 1
+DEFAULT_BASE = "paper"
 _KEYS = {
     "format_version": int,
     "name": str,
@@ -90,7 +91,7 @@ def _recipe(name: str, table: object) -> Recipe:
     if not isinstance(table, dict):
         raise InputError(f"scenarios.{name} must be a table, such as [scenarios.{name}]")
     settings = _flattened(table)
-    return Recipe(settings.pop("base", "paper"), settings.pop("description", ""), settings)
+    return Recipe(settings.pop("base", DEFAULT_BASE), settings.pop("description", ""), settings)
 
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, str]:

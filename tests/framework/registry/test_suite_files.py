@@ -1,7 +1,10 @@
 import pytest
 
+from arena_worlds import arena_scenarios
 from helpers import arena, compare_json, totals
 from incentive_arena import InputError, compare
+from incentive_arena.registry import kinds
+from incentive_arena.registry.registry import Registry
 
 SUITE = """
 name = "mine"
@@ -81,3 +84,11 @@ def test_a_mistake_is_named(tmp_path, old, new, message):
     (tmp_path / "suite.toml").write_text(SUITE.replace(old, new))
     with pytest.raises(InputError, match=f"suite.toml: .*{message}"):
         compare(suite=tmp_path / "suite.toml")
+
+
+def test_a_file_keeps_a_name_that_a_later_release_registered(tmp_path):
+    (file := tmp_path / "mine.toml").write_text("[scenarios.shop]\narms = 7\n")
+    registry = Registry.load([file])
+    assert registry.resolve(kinds.SCENARIO, "shop").instance.arms == 7
+    *_, played = registry.resolve(kinds.SUITE, "field").instance.members
+    assert registry.resolve(kinds.SCENARIO, played).instance == arena_scenarios()["shop"]
