@@ -2,7 +2,7 @@
 
 lazy import click
 
-from arena_worlds import changing, users, wild
+from arena_worlds import changing, conformance, users, wild
 from arena_worlds.fitted.scenarios import Arms, Ratings
 from arena_worlds.market.customer import Customer
 from arena_worlds.market.scenario import Market
@@ -60,7 +60,9 @@ def arena_scenarios() -> dict[str, Scenario]:
 
 @hookimpl
 def arena_suites() -> dict[str, Suite]:
-    return standard.SUITES | wild.SUITES | {"field": changing.SUITE}
+    return (
+        standard.SUITES | wild.SUITES | {"field": changing.SUITE, "conformance": conformance.SUITE}
+    )
 
 
 @hookimpl

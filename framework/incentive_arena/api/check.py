@@ -9,33 +9,29 @@ from typing import Literal
 import attrs
 import numpy as np
 
-from incentive_arena.api.experiment import named, one_mechanism, runner
+from incentive_arena.api.experiment import DEFAULT_SUITE, named, one_mechanism, runner
 from incentive_arena.api.mislearning import mislearning
 from incentive_arena.api.trace import play_here
+from incentive_arena.engine.nature import side_of
 from incentive_arena.errors import InputError
 from incentive_arena.plan import Match, PlannedMechanism, PlannedScenario
+from incentive_arena.protocol.changes import CHANGES, OPT_IN, objection
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.worlds import Scenario
-from incentive_arena.registry.kinds import SCENARIO
+from incentive_arena.registry.kinds import SCENARIO, SUITE
 from incentive_arena.registry.registry import Named, Plugins, Registry
 from incentive_arena.registry.specs import changed
 from incentive_arena.store.sources import SourceIndex
 from incentive_arena.toolkit.streams import global_generators
 from incentive_arena.workers.runner import MatchResult
 
-# No two sizes are equal, so that a mistaken axis cannot pass by luck.
-_SIZES = "arms=13,system_dim=7,user_dim=3,horizon=300"
-_SMALL = f"paper:{_SIZES}"
-_VARIED = (f"{_SMALL},features=indices", f"{_SMALL},rewards=clicks,user=logit")
-_GAMES = {
-    ("drift",): f"drift:{_SIZES}",
-    ("people",): "crowd:arms=6,attributes=3,money_spread=1,horizon=300",
-    ("interests",): "principal-agent:arms=13,horizon=300",
-    ("features",): f"contexts:{_SIZES}",
-    ("arrivals",): f"launches:{_SIZES}",
-    ("delay",): f"{_SMALL},delay=9",
-    ("features", "delay"): f"contexts:{_SIZES},delay=9",
-}
+_SUITE = "conformance"
+"""The suite of small games. Those in which nothing changes are played by every check."""
+_FOLLOW = "follow round.features, outcome.features and outcome.t"
+_MASK = (
+    "learn a reward only where outcome.rated, as in ridge.update(..., where=outcome.rated), and "
+    "count a purchase only where outcome.bought, as in pulls[place(outcome.arm, outcome.bought)]"
+)
 _SEEDS = 5
 _TIMED_SECONDS = 0.5
 
@@ -90,17 +86,17 @@ class _Examiner:
 
     def findings(self, scenario: str | None) -> Iterator[Finding]:
         policy = self.mechanism.instance
-        games = {kinds: self._match(spec) for kinds, spec in _GAMES.items()}
-        games = {kinds: match for kinds, match in games.items() if not match.unhandled}
-        small = self._match(scenario or _SMALL)
-        if small.unhandled and (scenario or not games):
+        every = list(map(self._match, self._members(_SUITE)))
+        applicable = [match for match in every if not match.unhandled]
+        small = self._match(scenario) if scenario else (applicable or every)[0]
+        if small.unhandled:
             raise InputError(f"{small.unhandled}; give a scenario in which it is applicable")
-        small = next(iter(games.values())) if small.unhandled else small
-        varied = [match for spec in _VARIED if not (match := self._match(spec)).unhandled]
+        games = [match for match in applicable if _kinds(match)]
+        varied = [match for match in applicable[1:] if not _kinds(match)]
         instance = small.scenario.named.instance
         few = self._match(changed(instance, offered=2 if scenario else 4))
         last, twin = _last_seed(small), self._match(instance, _other_form(policy))
-        each_game = [(game, _last_seed(game)) for game in games.values()]
+        each_game = [(game, _last_seed(game)) for game in games]
         played = self._play([last, small, *varied], [few, twin, *itertools.chain(*each_game)])
 
         errors = [
@@ -143,9 +139,20 @@ class _Examiner:
         )
         yield self._both_forms(together, played[twin])
         if independent and not played[few].error:
-            for kinds, (game, one) in zip(games, each_game, strict=True):
-                yield self._handles(kinds, game, played[game], played[one])
+            for game, one in each_game:
+                yield self._handles(game, played[game], played[one])
+        needs = small.scenario.public
+        if unclaimed := [kind for kind in OPT_IN if objection(policy, [kind], needs)]:
+            yield Finding(
+                f"handles {' and '.join(unclaimed)}",
+                "skipped",
+                f"it is not applicable with {' or '.join(CHANGES[kind] for kind in unclaimed)}; "
+                f"to opt in, name {' and '.join(map(repr, unclaimed))} in its own `handles`",
+            )
         yield self._speed(small)
+
+    def _members(self, suite: str) -> list[str]:
+        return self.registry.resolve(SUITE, suite).instance.members
 
     def _match(self, scenario: str | Scenario, policy: CompensationPolicy | None = None) -> Match:
         mechanism = attrs.evolve(self.mechanism, instance=policy or self.mechanism.instance)
@@ -168,16 +175,15 @@ class _Examiner:
                     break
         return played
 
-    def _handles(
-        self, kinds: Sequence[str], game: Match, together: MatchResult, alone: MatchResult
-    ) -> Finding:
-        fault = together.error or alone.error
+    def _handles(self, game: Match, together: MatchResult, alone: MatchResult) -> Finding:
+        fault, kinds = together.error or alone.error, _kinds(game)
         if not fault and not _agree(alone, MatchResult(together.runs[-1:])):
             fault = "a seed's run depends on the runs beside it"
+        fixes = dict.fromkeys(_MASK if kind in OPT_IN else _FOLLOW for kind in reversed(kinds))
         return _finding(
-            f"handles {' with '.join(kinds)}",
+            f"handles {kinds[0]}" + (f" with {', '.join(kinds[1:])}" if kinds[1:] else ""),
             fault or mislearning(self.mechanism.instance, game.scenario.named.instance, kinds),
-            "follow round.features, outcome.features and outcome.t, or leave it out of `handles`",
+            f"{'; '.join(fixes)}; or leave it out of `handles`",
         )
 
     def _own_randomness(self, scenario: Scenario) -> Finding:
@@ -204,7 +210,7 @@ class _Examiner:
         )
 
     def _speed(self, otherwise: Match) -> Finding:
-        match = self._match("paper")
+        match = self._match(self._members(DEFAULT_SUITE)[0])
         where = (otherwise if match.unhandled else match).scenario.named
         scenario = where.instance
         seeds, rounds, seconds = range(32), 0, 0.0
@@ -216,6 +222,12 @@ class _Examiner:
         micros = 1e6 * seconds / (rounds * len(seeds))
         detail = f"{micros:,.1f} microseconds for each of 32 runs, in {where.name}"
         return Finding("time per round", "ok", detail)
+
+
+def _kinds(match: Match) -> list[str]:
+    """The kinds of change that the mechanism meets there."""
+    met = match.scenario.changes[side_of(match.mechanism.named.instance)]
+    return [kind for kind in CHANGES if kind in met]
 
 
 def _last_seed(match: Match) -> Match:

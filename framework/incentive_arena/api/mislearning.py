@@ -1,13 +1,16 @@
 """Finds a policy that claims a kind of change, and then plays as if it had not happened."""
 
 import copy
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 import attrs
 import numpy as np
 
+from incentive_arena.api.lost_sales import lost_sales
+from incentive_arena.api.probes import Lies, Wrapper
 from incentive_arena.api.trace import play_here
+from incentive_arena.protocol.changes import OPT_IN
 from incentive_arena.protocol.component import state_of
 from incentive_arena.protocol.players import CompensationPolicy
 from incentive_arena.protocol.rounds import Offer, Outcome, Round, Setting
@@ -18,60 +21,30 @@ def mislearning(
     policy: CompensationPolicy, scenario: Scenario, kinds: Collection[str]
 ) -> str | None:
     """What the policy overlooks in a scenario with these changes, found by misinforming it."""
-    truthful = _plays(policy, scenario)
-
-    def heeds(**lies: Any) -> bool:
-        return not np.array_equal(_plays(policy, scenario, **lies), truthful)
+    lies = Lies(policy, scenario)
 
     def shuffled(told: Any) -> Any:
         return attrs.evolve(told, features=np.roll(told.features, 1, axis=-2))
 
-    if "delay" in kinds and (name := _carried_to_observe(policy, scenario)):
+    def negated(told: Outcome) -> Outcome:
+        return attrs.evolve(told, reward=-told.reward)
+
+    if {*kinds} & {*OPT_IN} and (fault := next(lost_sales(policy, scenario, lies), None)):
+        return fault
+    # Where ratings are optional, a purchase does answer the latest offer.
+    late = "delay" in kinds and "unrated" not in kinds
+    if late and (name := _carried_to_observe(policy, scenario)):
         return f"observe() reads self.{name}, which a later offer has replaced, and not outcome.t"
     if "features" not in kinds and "arrivals" not in kinds:
         return None
-    if not heeds(round=shuffled):
-        stale = heeds(setting=shuffled)
+    if not lies.matter(round=shuffled):
+        stale = lies.matter(setting=shuffled)
         return "it plays by setting.features, and ignores round.features" if stale else None
-    if "delay" in kinds and heeds(outcome=lambda told: attrs.evolve(told, reward=-told.reward)):
+    if "delay" in kinds and "features" in kinds and lies.matter(outcome=negated):
         watched = _Watched.on(policy, scenario)
         if not {"features", "t"} & watched.outcome_reads:
             return "it learns from a late reward without outcome.features or outcome.t"
     return None
-
-
-def _same(told: Any) -> Any:
-    return told
-
-
-class _Wrapper(CompensationPolicy):
-    def __init__(self, policy: CompensationPolicy) -> None:
-        self.policy = policy
-        for name in ("batched", "sees_user", "sees_price", "handles", "needs"):
-            setattr(self, name, getattr(policy, name))
-
-    def start(self, setting: Setting) -> None:
-        self.policy.start(setting)
-
-
-class _Misinformed(_Wrapper):
-    lies: dict[str, Callable[[Any], Any]]
-
-    def start(self, setting: Setting) -> None:
-        super().start(self.lies.get("setting", _same)(setting))
-
-    def offer(self, round: Round) -> Offer:
-        return self.policy.offer(self.lies.get("round", _same)(round))
-
-    def observe(self, outcome: Outcome) -> None:
-        self.policy.observe(self.lies.get("outcome", _same)(outcome))
-
-
-def _plays(policy: CompensationPolicy, scenario: Scenario, **lies: Any) -> Any:
-    told = _Misinformed(policy)
-    told.lies = lies
-    stretches = play_here(told, scenario, [0], None)
-    return np.concatenate([[stretch.arm, stretch.payment] for stretch in stretches], axis=1)
 
 
 def _spied(thing: Any, reads: set[str]) -> None:
@@ -85,7 +58,7 @@ def _spied(thing: Any, reads: set[str]) -> None:
     object.__setattr__(thing, "__class__", type(type(thing).__name__, (type(thing),), members))
 
 
-class _Watched(_Wrapper):
+class _Watched(Wrapper):
     """Notes what `offer` replaces on the policy, and what `observe` reads and replaces."""
 
     @classmethod

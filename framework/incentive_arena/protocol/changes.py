@@ -24,8 +24,8 @@ CHANGES = {
 }
 """The ways in which a game can differ from one user and a fixed pool."""
 
-_ALL = ("drift", "people", "interests", "features", "arrivals", "delay")
-"""What "all" stands for. With these, every outcome still has an arm and a reward."""
+OPT_IN = ("walk-aways", "unrated")
+"""With these, an outcome may lack an arm or a reward, so "all" does not stand for them."""
 
 HANDLED_BY_DEFAULT = ("drift", "people", "interests")
 """With these, an outcome still answers the last offer, and `setting.features` still hold."""
@@ -99,10 +99,10 @@ def objection(player: Any, changes: Collection[str], public: Collection[str]) ->
     handles, needs = ([n] if isinstance(n, str) else n for n in (player.handles, player.needs))
     for kind in set(handles) - {"all", *CHANGES}:
         raise unknown(f"change in {type(player).__name__}.handles", kind, ["all", *CHANGES])
-    handled = {*handles, *(_ALL if "all" in handles else ())}
+    handled = {*handles, *(CHANGES.keys() - OPT_IN if "all" in handles else ())}
     if missing := [f"{CHANGES[k]} ({k})" for k in CHANGES if k in changes and k not in handled]:
         return f"it does not handle {' or '.join(missing)}"
-    if (named := [k for k in CHANGES if k in changes and k not in _ALL]) and _only_inherits(player):
+    if (named := [kind for kind in OPT_IN if kind in changes]) and _only_inherits(player):
         return (
             f"{type(player).__name__} has methods of its own, so it must name "
             f"{' and '.join(named)} in a `handles` of its own"

@@ -97,14 +97,13 @@ def test_each_fault_fails_its_own_check_with_a_fix(policy, failing):
 ONE_OF_EACH_RULE = {
     type(entry.instance): entry.name
     for entry in Registry.load(third_party=False).entries(MECHANISM)
-    if "raters" not in entry.instance.needs  # test_market.py has a file for those
 }
 
 
 @pytest.mark.parametrize("name", ONE_OF_EACH_RULE.values())
 def test_every_built_in_passes_in_both_forms(name):
     findings = check(name)
-    assert {finding.status for finding in findings} == {"ok"}
+    assert {f.status for f in findings if "to opt in" not in f.detail} == {"ok"}
     assert len(findings) > 7
 
 
@@ -168,7 +167,8 @@ def test_the_released_flagship_could_not_claim_late_outcomes():
 
 def test_the_command_passes_a_sound_plugin_and_fails_a_faulty_one():
     report = arena("check", "pay-the-width", "--plugin", PLUGINS / "pay_the_width.py").stdout
-    assert [line[:2] for line in report.splitlines()] == ["ok"] * 10
+    assert [line.split()[0] for line in report.splitlines()] == ["ok"] * 9 + ["skipped", "ok"]
+    assert "to opt in, name 'walk-aways' and 'unrated' in its own `handles`" in report
     assert "set `batched = True`" in report
     assert "microseconds" in report
     assert (

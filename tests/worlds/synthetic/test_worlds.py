@@ -182,10 +182,10 @@ FROZEN = {
 }
 
 
-# test_wild.py and test_field_games.py lock those two.
+# test_wild.py and test_field_games.py lock the first two, and nothing is ranked on the third.
 @pytest.mark.parametrize(
     "suite",
-    [suite for suite in REGISTRY.entries(SUITE) if suite.name not in ("wild", "field")],
+    [s for s in REGISTRY.entries(SUITE) if s.name not in ("wild", "field", "conformance")],
     ids=lambda suite: suite.name,
 )
 def test_a_suites_worlds_never_change_under_one_version(suite):
