@@ -17,6 +17,8 @@ from incentive_arena import Floats, Ints, Mask, Trace
 MOST_LOGGED = 4
 _STEPS = 400
 """A longer run is drawn in this many stretches of rounds."""
+_RECENT = 20
+"""The recent visits are this many, or the last tenth if that is more."""
 
 
 def trace_figure(trace: Trace, look: Look) -> Sheet:
@@ -27,7 +29,8 @@ def trace_figure(trace: Trace, look: Look) -> Sheet:
     starts = np.unique(spaced.round().astype(np.int64))[:-1] - 1
     numbers = [name for name, v in trace.log.items() if v.ndim == 1 and v.dtype.kind in "biuf"]
     logged = numbers[:MOST_LOGGED]
-    heights = [2.1, 1.4, 1.4, *[1.0] * len(logged)]
+    shares = _shares(trace)
+    heights = [2.1, 1.4, 1.4, *[1.2] * bool(shares), *[1.0] * len(logged)]
     figure = Sheet(look.width or WIDTHS["page"], look.height or sum(heights) + 0.4)
     pulls, offers, totals, *rest = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     blue, orange, green, red = [INK, "#777777", "#bbbbbb", INK] if look.grey else COLOURS[:4]
@@ -48,7 +51,14 @@ def trace_figure(trace: Trace, look: Look) -> Sheet:
             axes.plot(x, y, dashes, color=colour, linewidth=1.1, label=label)
         fit_scale(axes, "y", np.concatenate(list(lines.values())).tolist(), log=ylog)
         axes.set_ylabel(title)
-    for axes in (pulls, offers, totals):
+    visits = [rest.pop(0)] if shares else []
+    for axes in visits:
+        for (label, y), colour, dashes in zip(
+            shares.items(), (blue, orange, green), ("-", "--", ":"), strict=False
+        ):
+            axes.plot(ends, y[ends - 1], dashes, color=colour, linewidth=1.1, label=label)
+        axes.set(ylabel="share of\nrecent visits", ylim=(-0.05, 1.05))
+    for axes in (pulls, offers, totals, *visits):
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, fontsize="small", borderpad=0)
     for axes, name in zip(rest, logged, strict=True):
         means = _means(trace.log[name].astype(float), starts)
@@ -88,6 +98,20 @@ def _pulls(axes: Axes, trace: Trace, starts: Ints, colours: Sequence[str]) -> No
         )
         x, y = starts[cells // count] + 1, height[cells % count]
         axes.scatter(x, y, color=colour, label=label, clip_on=False, rasterized=True, **style)
+
+
+def _shares(trace: Trace) -> dict[str, Floats]:
+    """In each round, how the recent visits ended, where they can end in more than one way."""
+    events = {}
+    if "purchases" in trace.totals:
+        events["walked away"] = ~trace.bought
+        events["walking away was best"] = trace.best_arm == trace.offers.shape[1]
+    if "ratings" in trace.totals:
+        events["bought and rated"] = trace.rated
+    stop = np.arange(len(trace.arm)) + 1
+    start = np.maximum(stop - np.maximum(_RECENT, stop // 10), 0)
+    sums = {label: np.append(0, happened.cumsum()) for label, happened in events.items()}
+    return {label: (each[stop] - each[start]) / (stop - start) for label, each in sums.items()}
 
 
 def _means(values: Floats, starts: Ints) -> Floats:

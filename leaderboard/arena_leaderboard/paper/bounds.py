@@ -92,7 +92,12 @@ def bounds(
     Other arguments, such as `first_seed` and `jobs`, go to `compare`.
     """
     plugins = [plugins] if isinstance(plugins, str | Path) else list(plugins)
-    world = next(worlds(scenario, [0], plugins=plugins)[1])
+    prepared, (world,) = worlds(scenario, [0], plugins=plugins)
+    if prepared.outside is not None or prepared.rated < 1:
+        raise InputError(
+            "the bounds assume a pull and a reward in every round, "
+            "so they do not hold where outside is set or rated is below 1"
+        )
     if world.dynamics is not None or world.user_means is not None:
         raise InputError(
             "the bounds are worked out for a fixed pool with one set of means, "
