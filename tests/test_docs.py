@@ -21,6 +21,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "tutorial",
         "plugins",
         "changing-worlds",
+        "shops",
         "scenarios",
         "running",
         "campaign",
