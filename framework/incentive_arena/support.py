@@ -11,6 +11,7 @@ from incentive_arena.protocol.players import mechanism_version
 from incentive_arena.protocol.suites import DEFAULT_FLOOR
 from incentive_arena.registry.specs import canonical_spec
 from incentive_arena.toolkit.arrays import are_index_features
+lazy from incentive_arena.campaign.history import CampaignHistory, read_campaign
 lazy from incentive_arena.results.comparing import Difference, differences, suite_differences
 lazy from incentive_arena.results.document import DETAILS
 lazy from incentive_arena.results.records import (
@@ -39,6 +40,7 @@ __all__ = [
     "MIN_SEEDS",
     "TRACKS",
     "Assumptions",
+    "CampaignHistory",
     "Curve",
     "Difference",
     "Entry",
@@ -57,6 +59,7 @@ __all__ = [
     "installed_terms",
     "largest_norm",
     "mechanism_version",
+    "read_campaign",
     "require_memory",
     "spelt_today",
     "spreadsheet_text",

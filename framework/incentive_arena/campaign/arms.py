@@ -19,15 +19,18 @@ class Arms:
         self.features: list[Floats] = []
         """Empty if the arms have none."""
         self.withdrawn: set[int] = set()
+        self.max_payments: dict[int, float] = {}
+        """By place, for the arms that have one of their own."""
 
-    def add(self, arm: str, features: ArrayLike | None) -> None:
-        if arm in self.places:
-            self.withdrawn.discard(self.places[arm])
-            return
-        self.places[arm] = len(self.ids)
-        self.ids.append(arm)
-        if features is not None:
-            self.features.append(np.array(features))
+    def add(self, arm: str, features: ArrayLike | None, max_payment: float | None = None) -> None:
+        if arm not in self.places:
+            self.places[arm] = len(self.ids)
+            self.ids.append(arm)
+            if features is not None:
+                self.features.append(np.array(features))
+        self.withdrawn.discard(self.places[arm])
+        if max_payment is not None:
+            self.max_payments[self.places[arm]] = max_payment
 
     def place(self, arm: str) -> int:
         if (place := self.places.get(arm_id(arm))) is None:

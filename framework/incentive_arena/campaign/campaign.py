@@ -1,29 +1,26 @@
 """A live campaign. Each call checks its arguments and appends to the log; the policy follows."""
 
 import contextlib
+import math
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import attrs
 from numpy.typing import ArrayLike
 
 from incentive_arena import kernels
 from incentive_arena.api.experiment import whole
-from incentive_arena.campaign import inputs
+from incentive_arena.campaign import history, inputs
 from incentive_arena.campaign.arms import Arms, packed
-from incentive_arena.campaign.balance import Balance
+from incentive_arena.campaign.balance import Balance, Coins, total
+from incentive_arena.campaign.driver import Driver
 from incentive_arena.campaign.log import Log, decoded, encoded
-from incentive_arena.campaign.mechanisms import Mechanism, Mechanisms
-from incentive_arena.campaign.replay import Replay, Start, Terms
-from incentive_arena.campaign.tickets import (
-    Ticket,
-    promised,
-    record_cancel,
-    record_offer,
-    record_report,
-)
+from incentive_arena.campaign.mechanisms import Mechanisms
+from incentive_arena.campaign.replay import Replay
+from incentive_arena.campaign.terms import Terms
+from incentive_arena.campaign.tickets import Ticket, Tickets
 from incentive_arena.errors import ArenaWarning, InputError
 from incentive_arena.protocol.limits import MAX_ARMS, MAX_HORIZON, SCORING_SEEDS
 from incentive_arena.protocol.players import CompensationPolicy
@@ -37,13 +34,13 @@ class Campaign:
     campaign, and processes may share its file.
     """
 
-    __slots__ = ("__weakref__", "_lock", "_log", "_mechanisms", "_names", "_replay", "_terms")
+    __slots__ = ("__weakref__", "_driver", "_lock", "_log", "_names", "_terms", "_tickets")
 
     def __init__(self, log: Log, mechanisms: Mechanisms) -> None:
-        self._log, self._mechanisms, self._lock = log, mechanisms, log.lock
-        self._terms = Terms(**decoded(log.first().details))
+        self._log, self._lock = log, log.lock
+        self._terms = terms = Terms(**decoded(log.first().details))
         self._names: list[str] | None = decoded(log.first_arm().details).get("names")
-        self._replay: Replay | None = None
+        self._driver, self._tickets = Driver(log, terms, mechanisms), Tickets(log, terms)
 
     @classmethod
     def create(
@@ -55,6 +52,12 @@ class Campaign:
         noise: float = 0.1,
         horizon: int = 10_000,
         budget: float | None = None,
+        expires: float | None = None,
+        per_person: float | None = None,
+        unit: float | None = None,
+        max_payment: float | Mapping[str, float] | None = None,
+        rewards: tuple[float, float] | None = None,
+        outside: float | None = None,
         price: float = 1.0,
         seed: int = 0,
         changes: Collection[str] = (),
@@ -67,6 +70,7 @@ class Campaign:
             if pool.ids:
                 pool.require_addable(arm, features)
             pool.add(arm, features)
+        usual, own = inputs.max_payments(max_payment, pool.places)
         terms = Terms(
             len(given),
             inputs.real("noise", noise, 0),
@@ -74,20 +78,31 @@ class Campaign:
             inputs.real("price", price, 0),
             whole("seed", seed, 0, SCORING_SEEDS - 1),
             {name: inputs.public_array(name, v, pool.ids) for name, v in (public or {}).items()},
-            None if budget is None else inputs.real("budget", budget, 0),
+            inputs.optional_real("budget", budget, 0),
+            inputs.optional_positive("expires", expires),
+            inputs.optional_real("per_person", per_person, 0),
+            inputs.optional_positive("unit", unit),
+            inputs.reward_range(rewards),
+            usual,
+            inputs.optional_real("outside", outside),
         )
         mechanisms = Mechanisms(plugins)
         chosen = mechanisms.choose(mechanism)
-        start = chosen.start(
-            terms, terms.arms, inputs.kinds_of_change(changes, bool(pool.features))
-        )
+        kinds = inputs.kinds_of_change(changes, bool(pool.features))
+        if per_person is not None:
+            kinds.add("people")
+        if expires is not None or outside is not None:
+            kinds |= chosen.handled("walk-aways")
+        start = chosen.start(terms, terms.arms, kinds)
         chosen.require_startable(terms, start, pool.features)
         kernels.load()  # now, so that no customer waits for it
         with Log.creating(Path(path)) as log:
-            log.append("create", Balance.of(terms.budget), details=encoded(**attrs.asdict(terms)))
+            money = math.inf if terms.budget is None else Coins(terms.unit).usable(terms.budget)
+            log.append("create", Balance(0, 0, money, 0), details=encoded(**attrs.asdict(terms)))
             log.append("start", details=encoded(**attrs.asdict(start)))
             for place, (arm, features) in enumerate(given):
-                details = encoded(features=features, names=None if place else names)
+                labels = None if place else names
+                details = encoded(features=features, names=labels, max_payment=own.get(arm))
                 log.append("add", arm=arm, details=details)
             return cls(log, mechanisms)
 
@@ -103,10 +118,10 @@ class Campaign:
         log = Log.open(Path(path))
         try:
             kernels.load()
-            campaign = cls(log, Mechanisms(plugins))
+            campaign = cls(log, mechanisms := Mechanisms(plugins))
             if mechanism is not None:
-                campaign._hand_to(campaign._mechanisms.choose(mechanism))
-            if complaint := _complaint(campaign._follow()):
+                campaign._driver.hand_to(mechanisms.choose(mechanism))
+            if complaint := campaign._driver.follow().complaint:
                 warnings.warn(complaint, ArenaWarning, stacklevel=2)
         except BaseException:
             log.close()
@@ -125,12 +140,14 @@ class Campaign:
 
     @property
     def budget(self) -> float | None:
-        """The most that is ever paid, or None without a limit."""
-        return self._terms.budget
+        """The most that is ever paid, with all top-ups; or None without a limit."""
+        with self._lock:
+            first = self._terms.budget
+            return None if first is None else total(first, *self._log.top_ups())
 
     @budget.setter
     def budget(self, _: object) -> None:
-        raise AttributeError("a campaign's budget is fixed by Campaign.create, and cannot be set")
+        raise AttributeError("a campaign's budget cannot be set; `top_up` adds to it")
 
     @property
     def spent(self) -> float:
@@ -145,69 +162,110 @@ class Campaign:
     @property
     def left(self) -> float:
         """What is neither spent nor held; infinity without a budget."""
-        return self._balance().left
+        return self._balance().left(self._tickets.coins)
 
     @property
     def arms(self) -> list[str]:
         """The ids of the arms that are not withdrawn."""
         with self._lock:
-            arms = self._follow().arms
+            arms = self._driver.follow().arms
             return [arm for place, arm in enumerate(arms.ids) if place not in arms.withdrawn]
 
+    def summary(self) -> dict[str, Any]:
+        """The money, and how many offers have ended in each way. It names no person."""
+        self._balance()
+        return history.summary(self._log.path)
+
     def open_tickets(self) -> list[Ticket]:
-        """The offers that are neither reported nor cancelled, oldest first."""
+        """The offers that have no answer and have not expired, oldest first."""
         with self._lock:
-            offers = self._log.open_offers()
-            arms = self._follow().arms
-            return [Ticket.of(offer, arms, promised(self._log, arms, offer)) for offer in offers]
+            self._expire()
+            offers = list(self._log.open_offers())
+            arms = self._driver.follow().arms
+            return [self._tickets.ticket(arms, offer) for offer in offers]
 
     def offer(
         self,
         available: Iterable[str] | Mapping[str, bool] | None = None,
         *,
-        person: int | None = None,
+        person: str | int | None = None,
+        person_features: ArrayLike | None = None,
         signal: ArrayLike | None = None,
     ) -> Ticket:
         """Ask what to offer for these arms, or for all, and hold the most that it can cost."""
-        person = None if person is None else whole("person", person, 0, inputs.LARGEST_ID)
-        details = encoded(person=person, signal=inputs.optional_reals("the signal", signal))
+        if person is None and self._terms.per_person is not None:
+            raise InputError(
+                "a campaign with per_person needs person= on each offer; "
+                "for a guest, give the id of their session"
+            )
+        person = None if person is None else inputs.person_id(person)
+        traits = inputs.optional_reals("person_features", person_features)
+        signal = inputs.optional_reals("the signal", signal)
         with self._changing() as replay:
-            if complaint := _complaint(replay):
-                raise InputError(complaint)
+            if replay.complaint:
+                raise InputError(replay.complaint)
             log, bits = self._log, packed(replay.arms.on_offer(available))
-            ticket, balance = log.next_ticket(), log.balance()
-            changes = set() if person is None else {"people"}
-            if replay.in_turn and (balance.open or self._may_skip(replay, ticket - 1)):
+            ticket, number = log.next_ticket(), None if person is None else log.person(person)
+            changes = set() if person is None and traits is None else {"people"}
+            if replay.in_turn and (log.balance().open or self._may_skip(replay, ticket - 1)):
                 changes.add("delay")
-            replay = self._adapted(replay, replay.start.pool, changes)
-            if not replay.can_offer(bits, balance.left, details):
-                self._replay = None
-                replay = self._follow()
-            amounts, checksum = replay.offer(bits, balance.left, details)
-            asked = {"available": bits, "budget": balance.left, "details": details}
-            offer = record_offer(
-                log, replay.arms, amounts, ticket=ticket, checksum=checksum, **asked
+            replay = self._driver.adapted(replay, replay.start.pool, changes)
+            asked: dict[str, Any] = {
+                "available": bits,
+                "budget": self._tickets.allowance(number),
+                "details": encoded(person=number, signal=signal, person_features=traits),
+            }
+            if not replay.can_offer(**asked):
+                replay = self._driver.follow(afresh=True)
+            amounts, checksum = replay.offer(**asked)
+            offer = self._tickets.offer(
+                replay.arms, amounts, number, ticket=ticket, checksum=checksum, **asked
             )
             replay.seq = offer.seq
-            return Ticket.of(offer, replay.arms, amounts)
+            return self._tickets.ticket(replay.arms, offer)
 
     def report(
-        self, id: int, arm: str, reward: float, *, feedback: ArrayLike | None = None
+        self, id: int, arm: str, reward: float | None = None, *, feedback: ArrayLike | None = None
     ) -> float:
-        """Record the arm taken and its reward, and return the payment. A repeat counts once."""
-        arm, reward = inputs.arm_id(arm), inputs.real("the reward", reward)
-        details = encoded(feedback=inputs.optional_reals("the feedback", feedback))
+        """Record a purchase, and return its payment: 0 if the offer has expired.
+
+        A repeat counts once. Without a `reward`, the purchase can be rated later.
+        """
+        arm, details = inputs.arm_id(arm), _feedback(feedback)
+        reward = None if reward is None else inputs.reward(reward, self._terms.rewards)
+        if reward is None and details:
+            raise InputError("feedback goes with a reward; give both here, or both to `rate`")
         with self._changing() as replay:
-            return record_report(self._log, replay.arms, id, arm, reward, details)
+            if reward is None and not replay.mechanism.handled("unrated", "delay"):
+                raise _cannot_wait(replay)
+            return self._tickets.report(replay.arms, id, arm, reward, details)
+
+    def rate(self, id: int, reward: float, *, feedback: ArrayLike | None = None) -> None:
+        """Record the reward of a purchase. Another value corrects it, and a repeat does nothing."""
+        reward, details = inputs.reward(reward, self._terms.rewards), _feedback(feedback)
+        with self._changing() as replay:
+            if not replay.mechanism.handled("delay") and self._tickets.is_unrated(id):
+                raise _cannot_wait(replay)
+            self._tickets.rate(id, reward, details)
 
     def cancel(self, id: int) -> None:
-        """Close an offer that nobody will answer, and free its money. A repeat does nothing."""
+        """Close an offer whose person bought nothing, and free its money. A repeat does nothing."""
         with self._changing():
-            record_cancel(self._log, id)
+            self._tickets.cancel(id)
 
-    def add_arm(self, id: str, features: inputs.Features | None = None) -> None:
+    def top_up(self, amount: float) -> None:
+        """Add to the budget."""
+        amount = inputs.real("a top-up", amount, 0)
+        if self._terms.budget is None:
+            raise InputError("this campaign has no budget to top up: its spending has no limit")
+        with self._changing():
+            self._tickets.top_up(amount)
+
+    def add_arm(
+        self, id: str, features: inputs.Features | None = None, *, max_payment: float | None = None
+    ) -> None:
         """Put a new arm on offer, or a withdrawn one again."""
-        arm = inputs.arm_id(id)
+        arm, most = inputs.arm_id(id), inputs.optional_real("max_payment", max_payment, 0)
         row = inputs.arm_features(arm, features, self._names)
         with self._changing() as replay:
             arms, pool = replay.arms, replay.start.pool
@@ -215,14 +273,15 @@ class Campaign:
             if arm not in arms.places:
                 if len(arms.ids) == MAX_ARMS:
                     raise InputError(f"a campaign has at most {MAX_ARMS:,} arms")
-                # Each new size costs a replay, so it doubles.
-                pool = pool if len(arms.ids) < pool else min(2 * pool, MAX_ARMS)
+                # Each new size costs a replay, so it doubles. Only then are all arms tried again.
+                grows = len(arms.ids) == pool
+                pool = min(2 * pool, MAX_ARMS) if grows else pool
                 if row is not None:
-                    start = attrs.evolve(replay.start, pool=pool)
-                    mechanism = self._mechanisms.of(start)
-                    mechanism.require_startable(self._terms, start, [*arms.features, row])
-                self._adapted(replay, pool, set() if row is None else {"arrivals"})
-            self._log.append("add", arm=arm, details=encoded(features=row))
+                    rows = [*(arms.features if grows else arms.features[:1]), row]
+                    start = attrs.evolve(replay.start, pool=pool if grows else 2)
+                    replay.mechanism.require_startable(self._terms, start, rows)
+                self._driver.adapted(replay, pool, () if row is None else ["arrivals"])
+            self._log.append("add", arm=arm, details=encoded(features=row, max_payment=most))
 
     def withdraw_arm(self, id: str) -> None:
         """Offer an arm no more. Open tickets keep their promises. A repeat does nothing."""
@@ -232,67 +291,34 @@ class Campaign:
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[Replay]:
-        """A transaction that is kept only if the policy can follow it."""
         with self._lock:
-            self._follow()  # any long replay happens before other processes are made to wait
-            try:
-                with self._log.transaction():
-                    yield self._follow()
-                    self._follow()
-            except InputError:  # raised before anything has changed
-                raise
-            except BaseException:
-                self._replay = None
-                raise
+            self._expire()
+            with self._driver.changing() as replay:
+                yield replay
 
-    def _follow(self) -> Replay:
-        """The policy, having met every event in the log, whichever process wrote it."""
-        replay, self._replay = self._replay, None
-        while replay is None or not replay.catch_up(self._log):
-            event = self._log.last_start()
-            replay = Replay(self._terms, event, self._mechanisms.of(Start.of(event)).policy)
-        self._replay = replay
-        return replay
-
-    def _adapted(self, replay: Replay, pool: int, changes: set[str]) -> Replay:
-        """A replay whose policy knows of this many places and these kinds of change."""
-        start = replay.start
-        if pool == start.pool and changes.issubset(start.changes):
-            return replay
-        if complaint := _complaint(replay):
-            raise InputError(complaint)
-        return self._restarted(self._mechanisms.of(start), pool, changes.union(start.changes))
-
-    def _restarted(self, mechanism: Mechanism, pool: int, changes: Collection[str]) -> Replay:
-        start = mechanism.start(self._terms, pool, changes)
-        self._log.append("start", details=encoded(**attrs.asdict(start)))
-        return self._follow()
-
-    def _hand_to(self, mechanism: Mechanism) -> None:
-        start = Start.of(self._log.last_start())
-        if start.mechanism == mechanism.name and self._follow().differs_at is None:
-            return
-        with self._log.transaction():
-            start = Start.of(self._log.last_start())
-            replay = self._restarted(mechanism, start.pool, start.changes)
-            mechanism.require_startable(self._terms, replay.start, replay.arms.features)
+    def _expire(self) -> None:
+        """In a transaction of its own, since time passes even if the call then fails."""
+        if self._log.writable and self._tickets.overdue():
+            with self._driver.changing():
+                self._tickets.expire()
 
     def _may_skip(self, replay: Replay, ticket: int) -> bool:
-        """Whether this ticket was cancelled, and the policy can do without its outcome."""
-        cancelled = self._log.cancelled_among(ticket, ticket)
-        return bool(cancelled) and self._mechanisms.of(replay.start).handles_delay
+        """Whether nothing was bought on this ticket, and the policy is to go on without a word."""
+        only_late = replay.mechanism.handled("delay", "walk-aways") == {"delay"}
+        return only_late and bool(self._log.unbought_among(ticket, ticket))
 
     def _balance(self) -> Balance:
         with self._lock:
+            self._expire()
             return self._log.balance()
 
 
-def _complaint(replay: Replay) -> str | None:
-    if replay.differs_at is None:
-        return None
-    name = replay.start.mechanism
-    return (
-        f"{name} no longer makes the offer of ticket {replay.differs_at}: its code has changed, or "
-        "it draws random numbers outside setting.rng. Tickets can still be answered. For new "
-        f"offers, restore it, or accept it with Campaign.open(path, mechanism={name!r})"
+def _feedback(feedback: ArrayLike | None) -> str | None:
+    return encoded(feedback=inputs.optional_reals("the feedback", feedback))
+
+
+def _cannot_wait(replay: Replay) -> InputError:
+    return InputError(
+        f"{replay.start.mechanism} does not handle late outcomes (delay), "
+        "so each reward must come with its `report`"
     )

@@ -5,6 +5,7 @@ log, the `-wal`. Each is merged into the main file at once, and `locks` keeps th
 """
 
 import contextlib
+import io
 import os
 import sqlite3
 import threading
@@ -12,7 +13,7 @@ import time
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from incentive_arena.campaign import locks
 from incentive_arena.errors import InputError, RunError
@@ -29,8 +30,8 @@ _SETTINGS = [
 _NOTE_AT, _NOTED = 96, 1 << 31
 
 
-def _connect(path: Path) -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?mode=rw"
+def _connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?mode={mode}"
     return sqlite3.connect(
         uri, uri=True, timeout=0.05, isolation_level=None, check_same_thread=False
     )
@@ -41,6 +42,23 @@ def run_once(path: Path, statement: str) -> list[Any]:
     with locks.thread_lock(), contextlib.closing(_connect(path)) as connection:
         _execute(connection, "PRAGMA fullfsync = ON")
         return _execute(connection, statement)
+
+
+@contextlib.contextmanager
+def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
+    """The file as it is now, on a connection that writes nothing and holds up nobody."""
+    # A read-only connection would leave new companions behind; any other would merge old ones.
+    mode = "ro" if os.path.lexists(f"{path.resolve()}-wal") else "rw"
+    with locks.thread_lock(), contextlib.closing(_connect(path, mode)) as connection:
+        for statement in ("PRAGMA query_only = ON", "BEGIN", "SELECT count(*) FROM sqlite_schema"):
+            _execute(connection, statement)
+        yield connection
+
+
+def noted(file: BinaryIO | io.FileIO) -> int:
+    """The progress that a file was marked as lacking, or a negative number."""
+    file.seek(_NOTE_AT)
+    return int.from_bytes(file.read(4)) - _NOTED
 
 
 def _execute(connection: sqlite3.Connection, statement: str, *values: Any) -> list[Any]:
@@ -125,9 +143,7 @@ class Database:
     def missing(self, progress: str) -> int:
         """How far this file is behind what was committed: above 0 if it has lost its `-wal`."""
         with self.turn(), locks.opened(self._real) if self.writable else self._real.open("rb") as f:
-            f.seek(_NOTE_AT)
-            noted = int.from_bytes(f.read(4)) - _NOTED
-            return max(0, noted - int(self.run(progress)[0][0]))
+            return max(0, noted(f) - int(self.run(progress)[0][0]))
 
     def _merge(self, progress: str) -> None:
         """Bring the main file up to date or, while a reader prevents that, note what it lacks."""

@@ -1,7 +1,8 @@
 """Checks what a campaign is given, since the log keeps it for ever."""
 
+import operator
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -83,13 +84,66 @@ def real(what: str, value: Any, least: float = -_LARGEST) -> float:
     return float(number)
 
 
+def optional_real(what: str, value: Any, least: float = -_LARGEST) -> float | None:
+    return None if value is None else real(what, value, least)
+
+
+def optional_positive(what: str, value: Any) -> float | None:
+    if value is not None and real(what, value) < 1 / _LARGEST:
+        raise InputError(f"{what} must be above 0, got {value}")
+    return optional_real(what, value)
+
+
+def reward_range(rewards: Any) -> list[float] | None:
+    if (ends := optional_reals("rewards", rewards)) is None:
+        return None
+    if ends.shape != (2,) or ends[0] >= ends[1]:
+        got = reprlib.repr(rewards)
+        raise InputError(f"rewards must be the lowest and the highest reward, got {got}")
+    return [*ends.tolist()]
+
+
+def reward(value: Any, within: Sequence[float] | None) -> float:
+    number = real("the reward", value)
+    if within and not within[0] <= number <= within[1]:
+        raise InputError(f"the reward must be from {within[0]:g} to {within[1]:g}, got {value}")
+    return number
+
+
+def max_payments(given: Any, arms: Collection[str]) -> tuple[float | None, dict[str, float]]:
+    """One for every arm, or else those of some arms by id."""
+    if not _is_labelled(given):
+        return optional_real("max_payment", given, 0), {}
+    own = {arm: real(f"the max_payment of {arm!r}", most, 0) for arm, most in given.items()}
+    if len(own) < len(given.keys()):
+        raise InputError("max_payment has the same label twice")
+    for arm in own:
+        if arm not in arms:
+            raise InputError(f"max_payment names the unknown arm {arm!r}")
+    return None, own
+
+
 def arm_id(arm: object) -> str:
     if not isinstance(arm, str):
         raise InputError(f"an arm's id must be text, got {reprlib.repr(arm)}; use str()")
+    return _text("an arm's id", arm)
+
+
+def person_id(person: object) -> str | int:
+    if isinstance(person, str) and person:
+        return _text("a person's id", person)
+    is_whole = isinstance(person, int | np.integer) and not isinstance(person, bool)
+    if is_whole and 0 <= (number := operator.index(person)) <= LARGEST_ID:  # type: ignore[arg-type]
+        return number
+    got = reprlib.repr(person)
+    raise InputError(f"person must be a whole number from 0, or text that is not empty, got {got}")
+
+
+def _text(what: str, text: str) -> str:
     try:
-        return arm.encode().decode()
+        return text.encode().decode()
     except UnicodeError:
-        raise InputError(f"an arm's id must be valid Unicode, got {arm!r}") from None
+        raise InputError(f"{what} must be valid Unicode, got {text!r}") from None
 
 
 def _collection(what: str, values: Any, of: str = "arm ids") -> list[Any]:

@@ -2,8 +2,6 @@
 
 import contextlib
 import json
-import os
-import sqlite3
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,19 +9,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from incentive_arena.campaign import schema
+from incentive_arena.campaign import opening, schema
 from incentive_arena.campaign.balance import Balance
 from incentive_arena.campaign.database import Database, run_once
 from incentive_arena.errors import InputError
 from incentive_arena.files import require_writable
-from incentive_arena.toolkit.arrays import Floats
+from incentive_arena.toolkit.arrays import Floats, Ints
 
 _PAGE = 4096
-_LAST_SEQ = "SELECT max(seq) FROM events"
-_HEADER = """SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-    FROM pragma_application_id, pragma_user_version"""
-_BLANK = (0, 0, 0)
-_BLANK_SIZES = (0, 4096)  # bytes: nothing, or the one page of a database without tables
 
 
 class Event(NamedTuple):
@@ -40,10 +33,38 @@ class Event(NamedTuple):
     available: Any = None
     budget: Any = None
     checksum: Any = None
+    person: Any = None
+    claimed: Any = None
+    reason: Any = None
 
 
-_EVENTS = f"SELECT {', '.join(Event._fields)} FROM events"
-_APPEND = f"INSERT INTO events VALUES ({', '.join('?' * len(Event._fields + Balance._fields))})"
+class Step(NamedTuple):
+    """What a policy needs of an event. It looks nothing up, and so has nothing to remember."""
+
+    seq: int
+    kind: str
+    ticket: Any
+    arm: Any
+    reward: Any
+    details: Any
+    available: Any
+    budget: Any
+    checksum: Any
+    payment: Any
+    """That of the purchase. It is None for the rating of a purchase that came too late."""
+    asked: Any
+    """The details of the offer that this answers."""
+
+
+_COLUMNS = Event._fields + Balance._fields
+_APPEND = f"INSERT INTO events ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
+_STEPS = f"""SELECT {", ".join(Step._fields[:-2])},
+    CASE kind WHEN 'report' THEN amount WHEN 'rate' THEN
+        (SELECT amount FROM events WHERE ticket = e.ticket AND kind = 'report') END,
+    CASE WHEN ? AND kind != 'offer' THEN
+        (SELECT details FROM events WHERE ticket = e.ticket AND kind = 'offer') END
+    FROM events AS e WHERE seq > ? ORDER BY seq LIMIT {_PAGE}"""
+LAST_BALANCE = f"SELECT {', '.join(Balance._fields)} FROM events ORDER BY seq DESC LIMIT 1"
 
 
 def encoded(**details: Any) -> str | None:
@@ -55,17 +76,29 @@ def decoded(details: str | None) -> Any:
     return json.loads(details) if details else {}
 
 
+def menu_entries(places: bytes | None, amounts: bytes) -> tuple[Ints, Floats]:
+    """The places that a row of `menus` pays, and their amounts."""
+    values = np.frombuffer(amounts, "<f8")
+    if places is not None:
+        return np.frombuffer(places, "<i4"), values
+    paid = np.flatnonzero(values)
+    return paid, values[paid]
+
+
 class Log:
     """Get one from `creating` or `open`. Threads that share it must hold its `lock`."""
 
     def __init__(self, path: Path) -> None:
-        with _naming(path):
+        with opening.naming(path):
             self._database = Database(path)
         self.lock, self._run, self.close = (
             self._database.lock,
             self._database.run,
             self._database.close,
         )
+        self.path, self.writable = path.absolute(), self._database.writable
+        self._answered_below = 0
+        self._expect(schema.FORMAT_VERSION)
 
     @classmethod
     @contextlib.contextmanager
@@ -73,17 +106,17 @@ class Log:
         """A new log, whose first transaction is the block. Until that ends, the file is blank."""
         require_writable(path)
         taken = InputError(f"{path} exists already; use Campaign.open, or another name")
-        with _naming(path, "create"):
-            _require_no_stray_wal(path)
+        with opening.naming(path, "create"):
+            opening.require_no_stray_wal(path)
             with contextlib.suppress(FileExistsError):
                 path.touch(exist_ok=False)
-            if not _is_blank(path):
+            if not opening.is_blank(path):
                 raise taken
         with contextlib.ExitStack() as undo:
             log = cls(path)
             undo.callback(log.close)
             with log.transaction():
-                if log._run(_HEADER) != [_BLANK]:  # another process was quicker
+                if log._run(opening.HEADER) != [opening.BLANK]:  # another process was quicker
                     raise taken
                 schema.upgrade(log._database)
                 yield log
@@ -91,25 +124,24 @@ class Log:
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        with _naming(path):
-            _require_campaign(path)
+        with opening.naming(path):
+            opening.require_file(path)
+            version = opening.require_campaign(path, run_once(path, opening.HEADER)[0])
         with contextlib.ExitStack() as undo:
             log = cls(path)
             undo.callback(log.close)
-            if missing := log._database.missing(_LAST_SEQ):
-                raise InputError(
-                    f"{path} lacks its newest {missing:,} events, which were still in its -wal "
-                    f"file when it was copied or moved; put that beside it as {path.name}-wal"
-                )
-            if log._database.writable:
+            opening.require_whole(path, log._database.missing(opening.LAST_SEQ))
+            if log.writable:
                 with log.transaction():
                     schema.upgrade(log._database)
+            else:
+                log._expect(version)
             undo.pop_all()
         return log
 
     def transaction(self) -> contextlib.AbstractContextManager[None]:
         """All of the block's rows or none, while every other process waits."""
-        return self._database.transaction(_LAST_SEQ)
+        return self._database.transaction(opening.LAST_SEQ)
 
     def append(self, kind: str, balance: Balance | None = None, **fields: Any) -> Event:
         """Add an event, with the balance after it if that has changed."""
@@ -118,11 +150,45 @@ class Log:
         return event._replace(seq=self._run("SELECT last_insert_rowid()")[0][0])
 
     def append_menu(self, ticket: int, amounts: Floats) -> None:
-        self._run("INSERT INTO menus VALUES (?, ?)", ticket, amounts.astype("<f8").tobytes())
+        """Keep only the places that are paid, unless keeping all is shorter."""
+        paid, places = np.flatnonzero(amounts), None
+        if 3 * len(paid) < 2 * len(amounts):
+            amounts, places = amounts[paid], paid.astype("<i4").tobytes()
+        stored = amounts.astype("<f8").tobytes()
+        self._run("INSERT INTO menus VALUES (?, ?, ?)", ticket, stored, places)
+
+    def person(self, id: str | int) -> int:
+        """The number under which a policy knows this person. A whole number keeps itself."""
+        if known := self._run("SELECT person FROM people WHERE id = ?", str(id)):
+            return int(known[0][0])
+        if isinstance(id, str) or self._run("SELECT 1 FROM people WHERE person = ?", id):
+            number = self._run("SELECT coalesce(max(person) + 1, 0) FROM people")[0][0]
+        else:
+            number = id
+        self._run("INSERT INTO people VALUES (?, ?)", number, str(id))
+        return int(number)
+
+    def claimed(self, person: int) -> float:
+        """What this person has been paid, and could be paid on open offers."""
+        query = """SELECT claimed FROM events WHERE person = ? AND claimed IS NOT NULL
+            ORDER BY seq DESC LIMIT 1"""
+        return float(rows[0][0]) if (rows := self._run(query, person)) else 0.0
 
     def balance(self) -> Balance:
-        query = f"SELECT {', '.join(Balance._fields)} FROM events ORDER BY seq DESC LIMIT 1"
-        return Balance(*self._run(query)[0])
+        return Balance(*self._run(LAST_BALANCE)[0])
+
+    def top_ups(self) -> list[float]:
+        return [event.amount for event in self._events("WHERE kind = 'top_up'")]
+
+    def corrections(self, before: int) -> dict[int, float]:
+        """By ticket, the last correction of each rating that was corrected before this `seq`."""
+        events = self._events("WHERE kind = 'correct' AND seq < ? ORDER BY seq", before)
+        return {event.ticket: event.reward for event in events}
+
+    def kinds(self) -> set[str]:
+        """Those of all events, with "unrated" for a report that has no reward."""
+        kind = "CASE WHEN kind = 'report' AND reward IS NULL THEN 'unrated' ELSE kind END"
+        return {kind for (kind,) in self._run(f"SELECT DISTINCT {kind} FROM events")}
 
     def first(self) -> Event:
         return self._events("ORDER BY seq LIMIT 1")[0]
@@ -133,74 +199,41 @@ class Log:
     def last_start(self) -> Event:
         return self._events("WHERE kind = 'start' ORDER BY seq DESC LIMIT 1")[0]
 
-    def after(self, seq: int) -> list[Event]:
+    def after(self, seq: int, with_people: bool) -> list[Step]:
         """The next page of events."""
-        return self._events(f"WHERE seq > ? ORDER BY seq LIMIT {_PAGE}", seq)
+        return list(map(Step._make, self._run(_STEPS, with_people, seq)))
 
     def next_ticket(self) -> int:
         return int(self._run("SELECT coalesce(max(ticket) + 1, 0) FROM events")[0][0])
 
     def of_ticket(self, ticket: int) -> list[Event]:
-        """Its offer, and its answer if it has one."""
-        return sorted(self._events("WHERE ticket = ?", ticket))
+        """Its offer, its answer, and whatever followed."""
+        return self._events("WHERE ticket = ? ORDER BY seq", ticket)
 
-    def open_offers(self) -> list[Event]:
-        alone = "SELECT ticket FROM events GROUP BY ticket HAVING count(*) = 1"
-        return self._events(f"WHERE ticket IN ({alone}) ORDER BY ticket")
+    def open_offers(self) -> Iterator[Event]:
+        """Oldest first. Call it before a transaction appends: it skips what it has seen closed."""
+        alone = """SELECT ticket FROM events WHERE ticket >= ?
+            GROUP BY ticket HAVING count(*) = 1 ORDER BY ticket LIMIT ?"""
+        query = f"WHERE ticket IN ({alone}) ORDER BY ticket"
+        end, size = self.next_ticket(), 1
+        offers = self._events(query, self._answered_below, size)
+        self._answered_below = offers[0].ticket if offers else end
+        while offers:
+            yield from offers
+            offers = self._events(query, offers[-1].ticket + 1, size := min(2 * size, _PAGE))
 
-    def cancelled_among(self, first: int, last: int) -> set[int]:
-        query = """SELECT ticket FROM events
-            WHERE ticket BETWEEN ? AND ? AND (kind = 'offer') = 0 AND kind = 'cancel'"""
-        return {ticket for (ticket,) in self._run(query, first, last)}
+    def unbought_among(self, first: int, last: int) -> set[int]:
+        query = "SELECT ticket FROM events WHERE ticket BETWEEN ? AND ? AND kind IN (?, ?)"
+        return {ticket for (ticket,) in self._run(query, first, last, "cancel", "expire")}
 
-    def menu(self, ticket: int) -> Floats:
-        ((amounts,),) = self._run("SELECT amounts FROM menus WHERE ticket = ?", ticket)
-        return np.frombuffer(amounts, "<f8")
+    def menu(self, ticket: int) -> tuple[Ints, Floats]:
+        places = schema.column("places", self._version)
+        query = f"SELECT {places}, amounts FROM menus WHERE ticket = ?"
+        return menu_entries(*self._run(query, ticket)[0])
+
+    def _expect(self, version: int) -> None:
+        columns = ", ".join(schema.column(name, version) for name in Event._fields)
+        self._version, self._select = version, f"SELECT {columns} FROM events"
 
     def _events(self, clauses: str, *values: Any) -> list[Event]:
-        return list(map(Event._make, self._run(f"{_EVENTS} {clauses}", *values)))
-
-
-@contextlib.contextmanager
-def _naming(path: Path, verb: str = "open") -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.Error, OSError) as error:
-        message = f"cannot {verb} the campaign {path}: {error}"
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_CORRUPT:  # as if half merged
-            message += f"; if it had a -wal file, put that beside it as {path.name}-wal"
-        raise InputError(message) from None
-
-
-def _is_blank(path: Path) -> bool:
-    """Whether it holds nothing, as after a `create` that was killed."""
-    with contextlib.suppress(sqlite3.DatabaseError):
-        if path.is_file() and path.stat().st_size in _BLANK_SIZES:
-            return run_once(path, _HEADER) == [_BLANK]
-    return False
-
-
-def _require_no_stray_wal(path: Path) -> None:
-    """SQLite deletes the `-wal` of an empty file, and that may hold another campaign's rows."""
-    wal = f"{path.resolve()}-wal"
-    if os.path.lexists(wal) and not (path.exists() and path.stat().st_size):
-        raise InputError(f"{wal} exists already, without its campaign; restore that, or move it")
-
-
-def _require_campaign(path: Path) -> None:
-    if not path.exists():
-        raise InputError(f"cannot open the campaign {path}: there is no such file")
-    _require_no_stray_wal(path)
-    application, version, _ = header = run_once(path, _HEADER)[0]
-    if header == _BLANK:
-        raise InputError(
-            f"{path} is empty: it was copied without its -wal file, or Campaign.create did not "
-            "finish and can be called again"
-        )
-    if application != schema.APPLICATION_ID:
-        raise InputError(f"{path} is not a campaign")
-    if version > schema.FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {version}, and this release reads up to "
-            f"{schema.FORMAT_VERSION}; upgrade incentive-arena"
-        )
+        return list(map(Event._make, self._run(f"{self._select} {clauses}", *values)))

@@ -2,91 +2,41 @@
 
 import contextlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
+from collections.abc import Iterator
 from typing import Any
 
-import attrs
 import numpy as np
 
 from incentive_arena.campaign.arms import Arms, unpacked
-from incentive_arena.campaign.log import Event, Log, decoded
-from incentive_arena.engine.nature import draw_ties
+from incentive_arena.campaign.log import Event, Log, Step, decoded
+from incentive_arena.campaign.mechanisms import Mechanism
+from incentive_arena.campaign.terms import Start, Terms
 from incentive_arena.engine.offers import Offers
 from incentive_arena.engine.players import Policies
-from incentive_arena.engine.sides import Side
-from incentive_arena.errors import InputError, RunError, explain
-from incentive_arena.protocol.players import CompensationPolicy
-from incentive_arena.protocol.rounds import tie_order
-from incentive_arena.toolkit.arrays import Floats, Ints, index_features
-from incentive_arena.toolkit.streams import Rng
-
-
-@attrs.frozen
-class Terms:
-    """What is fixed when a campaign is created."""
-
-    arms: int
-    noise: float
-    horizon: int
-    price: float
-    seed: int
-    public: dict[str, Any]
-    budget: float | None = None
-
-    def side(self, rows: Sequence[Floats], start: Start) -> Side:
-        """With zeros as the features of the places that no arm has yet."""
-        pool = np.zeros((start.pool, len(rows[0]))) if rows else index_features(start.pool)
-        if rows:
-            pool[: len(rows)] = rows
-        # The first arms keep their order as the pool grows, so that old ties fall as they did.
-        ties: Ints = tie_order(np.arange(1, start.pool + 1)[None])
-        ties[:, : self.arms] = draw_ties(self.arms, [self.seed])
-        return Side([pool], frozenset(start.changes), ties)
-
-    def started(self, policy: CompensationPolicy, side: Side) -> Policies:
-        public = {name: np.array([values]) for name, values in self.public.items()}
-        for name, axes in policy.needs.items() if isinstance(policy.needs, Mapping) else ():
-            public[name] = self._fitted(name, axes, len(side.pool[0]))[None]
-        rng, price = Rng.seeded(Policies.purpose, [self.seed]), self.price
-        setting = side.setting(
-            self.horizon, self.noise, rng, public, price if policy.sees_price else None
-        )
-        return Policies(policy, setting, [self.seed], [-1, -1])
-
-    def _fitted(self, name: str, axes: Sequence[str], pool: int) -> Floats:
-        """A public array of the shape that a policy declares, with zeros for arms added since."""
-        shape, by_arm = np.shape(self.public[name]), [axis == "arms" for axis in axes]
-        if len(shape) != len(axes) or 0 in shape or set(compress(shape, by_arm)) - {self.arms}:
-            wanted = " x ".join(f"{self.arms} arms" if axis == "arms" else axis for axis in axes)
-            raise InputError(f"public {name} must hold numbers for {wanted}, got shape {shape}")
-        return np.pad(self.public[name], [(0, each * (pool - self.arms)) for each in by_arm])
-
-
-@attrs.frozen
-class Start:
-    """What a policy must know before its first round. To change it, the log is played again."""
-
-    mechanism: str
-    parameters: dict[str, Any]
-    pool: int
-    changes: list[str]
-
-    @classmethod
-    def of(cls, event: Event) -> Start:
-        return cls(**decoded(event.details))
+from incentive_arena.engine.sides import follow_up
+from incentive_arena.errors import RunError, explain
+from incentive_arena.toolkit.arrays import Floats
 
 
 class Replay:
     """A policy that has met the events up to `seq`. After any error it must be thrown away."""
 
-    def __init__(self, terms: Terms, start: Event, policy: CompensationPolicy) -> None:
-        self.terms, self.start, self.policy = terms, Start.of(start), policy
+    def __init__(self, log: Log, terms: Terms, start: Event, mechanism: Mechanism) -> None:
+        self.terms, self.start, self.mechanism = terms, Start.of(start), mechanism
         self.arms, self.seq, self._since = Arms(), 0, start.seq
-        self.differs_at: int | None = None
-        """The first ticket since the start for which the policy now makes another offer."""
+        self.met: set[str] = set()
+        """The kinds of answer since the start, with "unrated" for a report with no reward."""
+        self.tickets_before = 0
+        """How many offers were made before the start."""
         self.in_turn = "delay" not in self.start.changes
-        """Whether each offer is answered before the next, so that cancelled ones go unseen."""
+        """Whether each offer is answered before the next."""
+        self._replaced = mechanism.succeeds(self.start)
+        self.complaint = _new_version(self.start, mechanism) if self._replaced else None
+        """Why the policy cannot make new offers, if it cannot."""
+        self._log, self._corrected = log, log.corrections(before=start.seq)
+        self._walk_aways, self._unrated, self._people = (
+            kind in self.start.changes for kind in ("walk-aways", "unrated", "people")
+        )
         self._t = 0
         self._players: Policies | None = None
         self._unanswered: tuple[bytes, float, str | None] | None = None
@@ -96,16 +46,24 @@ class Replay:
         self._offers = Offers(1, pool)
         self._roots = np.sqrt(np.arange(1, pool + 1))
 
-    def catch_up(self, log: Log) -> bool:
+    def catch_up(self) -> bool:
         """Meet the rest of the log. False if only a new replay can."""
-        while events := log.after(self.seq):
-            offers = [event.ticket for event in events if event.kind == "offer"]
-            unseen = log.cancelled_among(offers[0], offers[-1]) if offers and self.in_turn else ()
+        while steps := self._log.after(self.seq, self._people):
+            unseen = self._unseen(steps)
             with self._blaming():
-                for event in events:
-                    if event.ticket not in unseen and not self._meet(event):
+                for step in steps:
+                    if step.ticket is None:
+                        if not self._arrange(step):
+                            return False
+                        continue
+                    if step.seq < self._since:
+                        self.tickets_before += step.kind == "offer"
+                    else:
+                        bare = step.kind == "report" and step.reward is None
+                        self.met.add("unrated" if bare else step.kind)
+                    if not (self._replaced or step.ticket in unseen or self._meet(step)):
                         return False
-            self.seq = events[-1].seq
+            self.seq = steps[-1].seq
         return True
 
     def can_offer(self, available: bytes, budget: float, details: str | None) -> bool:
@@ -126,28 +84,44 @@ class Replay:
             where = f"{self.start.mechanism} failed in round {self._t}"
             raise RunError(f"{where}: {explain(error)}") from error
 
-    def _meet(self, event: Event) -> bool:
-        match event.kind:
-            case "offer":
-                if not self.can_offer(event.available, event.budget, event.details):
-                    return False
-                self._ask(event.available, event.budget, event.details)
-                if event.seq > self._since and self.differs_at is None:
-                    same = math.isclose(
-                        self._checksum(), event.checksum, rel_tol=1e-7, abs_tol=1e-9
-                    )
-                    self.differs_at = None if same else event.ticket
-            case "report":
-                self._tell(event)
+    def _unseen(self, steps: list[Step]) -> set[int]:
+        """The offers that are kept from a policy which needs a purchase after each."""
+        if self._walk_aways or not self.in_turn:
+            return set()
+        offers = [step.ticket for step in steps if step.kind == "offer"]
+        return self._log.unbought_among(offers[0], offers[-1]) if offers else set()
+
+    def _arrange(self, step: Step) -> bool:
+        match step.kind:
             case "add":
-                features = decoded(event.details).get("features")
-                self.arms.add(event.arm, features)
+                details = decoded(step.details)
+                features = details.get("features")
+                self.arms.add(step.arm, features, details.get("max_payment"))
                 if features is not None and self._players:
-                    self._side.pool[0][self.arms.places[event.arm]] = features
+                    self._side.pool[0][self.arms.places[step.arm]] = features
             case "withdraw":
-                self.arms.withdrawn.add(self.arms.places[event.arm])
+                self.arms.withdrawn.add(self.arms.places[step.arm])
             case "start":
-                return bool(event.seq <= self._since)
+                return bool(step.seq <= self._since)
+        return True
+
+    def _meet(self, step: Step) -> bool:
+        match step.kind:
+            case "offer":
+                if not self.can_offer(step.available, step.budget, step.details):
+                    return False
+                self._ask(step.available, step.budget, step.details)
+                checked = step.seq > self._since and not self.complaint
+                if checked and not math.isclose(
+                    self._checksum(), step.checksum, rel_tol=1e-7, abs_tol=1e-9
+                ):
+                    self.complaint = _other_offer(self.start.mechanism, step.ticket)
+            case "report" if self._unrated or step.reward is not None:
+                self._tell(step)
+            case "rate" if step.payment is not None:
+                self._tell(step)
+            case "cancel" | "expire" if self._walk_aways:
+                self._tell(step)
         return True
 
     def _ask(self, available: bytes, budget: float, details: str | None) -> None:
@@ -157,11 +131,12 @@ class Replay:
             self._side = self.terms.side(self.arms.features, self.start)
         if available != self._bits:
             self._show(available)
-        self._players = self._players or self.terms.started(self.policy, self._side)
+        self._players = self._players or self.terms.started(self.mechanism.policy, self._side)
         left = np.array([budget], np.float64)
         shown = self._side.round(self._t, self._available, left)
         if details:
-            shown.person, shown.signal = _for_one_run(details, "person", "signal")
+            told = _for_one_run(details, "person", "person_features", "signal")
+            shown.person, shown.person_features, shown.signal = told
         self._offers.take(self._players.offer(shown), self._available, left)
         if self.in_turn:
             self._unanswered = available, budget, details
@@ -174,15 +149,23 @@ class Replay:
         if self._side.changing:
             self._side.turn(self._available)
 
-    def _tell(self, report: Event) -> None:
+    def _tell(self, step: Step) -> None:
         assert self._players is not None
-        place, t = self.arms.places[report.arm], self._t if self.in_turn else report.ticket
-        told = np.array([place]), np.array([report.reward]), np.array([report.amount])
-        outcome = self._side.outcome(t, *told)
-        if report.details:
-            (outcome.feedback,) = _for_one_run(report.details, "feedback")
-        self._players.observe(outcome)
-        self._t, self._unanswered = self._t + self.in_turn, None
+        place = self.start.pool if step.arm is None else self.arms.places[step.arm]
+        rated, follows = step.reward is not None, self._unrated and step.kind == "rate"
+        reward = self._corrected.get(step.ticket, step.reward) if rated else math.nan
+        told = np.array([place]), np.array([reward]), np.array([step.payment or 0.0])
+        outcome = self._side.outcome(self._t if self.in_turn else step.ticket, *told)
+        if self._unrated:
+            outcome.rated = np.array([rated])
+        if step.details:
+            (outcome.feedback,) = _for_one_run(step.details, "feedback")
+        if step.asked:
+            who = _for_one_run(step.asked, "person", "person_features")
+            outcome.person, outcome.person_features = who
+        self._players.observe(follow_up(outcome) if follows else outcome)
+        if not follows:
+            self._t, self._unanswered = self._t + self.in_turn, None
 
     def _checksum(self) -> float:
         """A weighted sum, which bears rounding as a hash would not, and saves reading the menus."""
@@ -194,3 +177,19 @@ class Replay:
 def _for_one_run(details: str, *names: str) -> list[Any]:
     values = decoded(details)
     return [np.array([values[name]]) if name in values else None for name in names]
+
+
+def _other_offer(name: str, ticket: int) -> str:
+    return (
+        f"{name} no longer makes the offer of ticket {ticket}: its code has changed, or "
+        "it draws random numbers outside setting.rng. Tickets can still be answered. For new "
+        f"offers, restore it, or accept it with Campaign.open(path, mechanism={name!r})"
+    )
+
+
+def _new_version(start: Start, mechanism: Mechanism) -> str:
+    return (
+        f"this campaign ran version {start.version or 1} of {start.mechanism}, and this is version "
+        f"{mechanism.version}. Tickets can still be answered. For new offers, hand the campaign "
+        f"over with Campaign.open(path, mechanism={mechanism.name!r})"
+    )

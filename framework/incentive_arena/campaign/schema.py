@@ -2,7 +2,7 @@
 
 from incentive_arena.campaign.database import Database
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"IAca")
 
 _STEPS = [
@@ -19,13 +19,34 @@ _STEPS = [
         "CREATE INDEX starts ON events (seq) WHERE kind = 'start'",
         "CREATE TABLE menus (ticket INTEGER PRIMARY KEY, amounts BLOB NOT NULL)",
     ],
+    [
+        "ALTER TABLE events ADD COLUMN person INTEGER",
+        "ALTER TABLE events ADD COLUMN claimed REAL",
+        "ALTER TABLE events ADD COLUMN reason TEXT",
+        "ALTER TABLE menus ADD COLUMN places BLOB",
+        "CREATE TABLE people (person INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE)",
+        """INSERT INTO people SELECT DISTINCT details ->> 'person', details ->> 'person'
+            FROM events WHERE kind = 'offer' AND details ->> 'person' IS NOT NULL""",
+        # A ticket can now have ratings too. Its trigger is made again below.
+        "DROP TRIGGER IF EXISTS no_replace_in_events",
+        "DROP INDEX tickets",
+        "CREATE INDEX tickets ON events (ticket)",
+        "CREATE INDEX claims ON events (person) WHERE claimed IS NOT NULL",
+        "CREATE INDEX top_ups ON events (seq) WHERE kind = 'top_up'",
+        "CREATE INDEX corrections ON events (seq) WHERE kind = 'correct'",
+    ],
 ]
 """Step n takes a log from version n to n + 1. An empty file has version 0."""
 
+ANSWERS = "('report', 'cancel', 'expire')"
+"""The kinds of event that close a ticket. It has at most one of them."""
+
 # REPLACE deletes the rows in its way without firing a delete trigger, so inserts are checked too.
 _IN_THE_WAY = {
-    "events": "seq = NEW.seq OR ticket = NEW.ticket AND (kind = 'offer') = (NEW.kind = 'offer')",
+    "events": f"""seq = NEW.seq OR ticket = NEW.ticket AND NEW.kind != 'correct'
+        AND (kind = NEW.kind OR kind IN {ANSWERS} AND NEW.kind IN {ANSWERS})""",
     "menus": "ticket = NEW.ticket",
+    "people": "person = NEW.person OR id = NEW.id",
 }
 _TRIGGERS = {
     f"no_{name}_in_{table}": f"BEFORE {change} ON {table} {condition}"
@@ -36,6 +57,11 @@ _TRIGGERS = {
         ("replace", "INSERT", f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {clash})"),
     ]
 }
+
+
+def column(name: str, version: int) -> str:
+    """What to select for a column, even from a log that is only read, and so not upgraded."""
+    return "NULL" if version < 2 and name in ("person", "claimed", "reason", "places") else name
 
 
 def upgrade(database: Database) -> None:

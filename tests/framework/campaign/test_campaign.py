@@ -159,7 +159,7 @@ def test_late_answers_and_new_arms_teach_what_a_direct_solve_does(create, path):
     assert campaign.offer().payments == {str(best): pytest.approx(4 * alpha * widths[best])}
     assert campaign.open_tickets()[-2].id == never
     pools = rows(path, "SELECT json_extract(details, '$.pool') FROM events WHERE kind = 'start'")
-    assert [pool for (pool,) in pools] == [2, 4, 4, 8, 16, 32]
+    assert [pool for (pool,) in pools] == [2, 4, 4, 4, 8, 16, 32]
 
 
 def test_a_growing_pool_keeps_the_order_of_ties(create):
@@ -256,7 +256,12 @@ BAD_CALLS = {
     "valid Unicode": lambda c: c.add_arm("\ud800", [1, 1]),
     "not available on ticket 2": lambda c: c.report(2, "nuts", 0.1),
     "reward must be .* got nan": lambda c: c.report(2, "tea", math.nan),
-    "reward must be .* got None": lambda c: c.report(2, "tea", None),
+    "reward must be .* got None": lambda c: c.rate(0, None),
+    "ticket 2 has no purchase to rate": lambda c: c.rate(2, 0.1),
+    "ticket 1 has no purchase to rate": lambda c: c.rate(1, 0.1),
+    "feedback goes with a reward": lambda c: c.report(2, "tea", feedback=[1]),
+    "no budget to top up": lambda c: c.top_up(5),
+    "top-up must be at least 0": lambda c: c.top_up(-5),
     "reward must be .* got '1'": lambda c: c.report(2, "tea", "1"),
     "reward must be .* got 1e.308": lambda c: c.report(2, "tea", 1e308),
     "one number": lambda c: c.report(2, "tea", [1, 2]),
@@ -265,7 +270,7 @@ BAD_CALLS = {
     "1 was already cancelled": lambda c: c.report(1, "tea", 0.5),
     "at least one": lambda c: c.offer([]),
     "a collection of arm ids": lambda c: c.offer("tea"),
-    "person must be a whole number": lambda c: c.offer(person="ann"),
+    "person must be a whole number": lambda c: c.offer(person=1.5),
     "has the arm 'tea' already": lambda c: c.add_arm("tea", [1, 0]),
     "needs 2 features, got 3": lambda c: c.add_arm("figs", [1, 2, 3]),
     "features of 'figs' must be": lambda c: c.add_arm("figs", [1, math.inf]),
@@ -304,6 +309,10 @@ def test_a_bad_call_is_a_clear_error_that_changes_nothing(create, path):
         ({"arms": ["tea", "tea"]}, "already"),
         ({"arms": {1: [1], 2: [2]}}, "must be text"),
         ({"budget": -1}, "budget must be at least 0"),
+        ({"unit": 0}, "unit must be above 0"),
+        ({"expires": -1}, "expires must be above 0"),
+        ({"rewards": (5, 1)}, "lowest and the highest"),
+        ({"max_payment": {"ham": 1}}, "unknown arm 'ham'"),
         ({"noise": math.nan}, "noise must be"),
         ({"horizon": 0}, "horizon must be"),
     ],

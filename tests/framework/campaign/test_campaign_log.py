@@ -16,6 +16,8 @@ from helpers import ROOT, flat_pay_plugin
 from incentive_arena import ArenaWarning, Campaign, CompensationPolicy, InputError, Offer
 
 ARMS = {"tea": [1.0, 0.0], "jam": [0.6, 0.8], "nuts": [0.0, 0.5]}
+FIRST_COLUMNS = """seq, time, kind, ticket, arm, amount, reward, details, available, budget,
+    checksum, spent, held, unspent, open, amounts"""
 SERVER = """
 import sys
 from incentive_arena import Campaign
@@ -178,8 +180,8 @@ def test_open_refuses_other_files_and_leaves_them_alone(path):
     sql(path, "CREATE TABLE events (x)")
     refused("is not a campaign")
     Campaign.create(path, "bonus-menu", arms=ARMS).close()
-    sql(path, "PRAGMA user_version = 2")
-    refused("format version 2")
+    sql(path, "PRAGMA user_version = 3")
+    refused("format version 3")
 
 
 def require_append_only(path):
@@ -191,7 +193,7 @@ def require_append_only(path):
         "REPLACE INTO events SELECT * FROM events WHERE seq = 1",
         f"REPLACE INTO events ({columns}) SELECT {columns} FROM events WHERE kind = 'offer'",
         f"REPLACE INTO events ({columns}) SELECT {columns} FROM events WHERE kind = 'report'",
-        "INSERT OR REPLACE INTO menus SELECT ticket, x'00' FROM menus",
+        "INSERT OR REPLACE INTO menus SELECT ticket, x'00', NULL FROM menus",
     ]:
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             sql(path, change)
@@ -212,7 +214,7 @@ def released(tmp_path):
 @pytest.mark.parametrize("name", ["handed-over.db", "unmerged.db", "flagships.db"])
 def test_a_released_log_opens_whole_and_goes_on(name, released, tmp_path):
     path, said = released / name, json.loads((released / "expected.json").read_text())[name]
-    everything = "SELECT * FROM events LEFT JOIN menus USING (ticket) ORDER BY seq"
+    everything = f"SELECT {FIRST_COLUMNS} FROM events LEFT JOIN menus USING (ticket) ORDER BY seq"
     before = sql(shutil.copytree(released, tmp_path / "untouched") / name, everything)
     with Campaign.open(path) as campaign:
         assert sql(shutil.copy(path, tmp_path / "alone.db"), everything) == before
