@@ -50,6 +50,10 @@ def test_a_released_run_gives_the_same_totals(released):
         np.testing.assert_allclose(found[name].sum(axis=0), expected, 1e-9, 1e-9, err_msg=name)
 
 
-def test_a_released_market_verifies():
+def test_a_released_market_verifies_except_for_a_mechanism_with_a_new_version():
     found = verify(FOLDER / "market.json", jobs=1)
-    assert (found.differences, len(found.rerun)) == ((), found.entries)
+    assert found.differences == (
+        "mechanism launch-bonus cannot be verified: it was made by version 1 of the mechanism, "
+        "and this is version 2; incentive-arena 0.2.0 can replay it",
+    )
+    assert len(found.rerun) == found.entries - 1

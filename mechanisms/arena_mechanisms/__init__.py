@@ -11,6 +11,7 @@ from arena_mechanisms.rivals.forgetting_ucb import DiscountedUCB, SlidingWindowU
 from arena_mechanisms.rivals.ipa import IPA
 from arena_mechanisms.rivals.launch_bonus import LaunchBonus
 from arena_mechanisms.rivals.lints import LinTSInfoGap, LinTSNoGap
+from arena_mechanisms.rivals.pilot import Pilot
 from arena_mechanisms.rivals.wang_huang import (
     WangHuangEpsilonGreedy,
     WangHuangThompson,
@@ -58,4 +59,5 @@ def arena_compensation_policies() -> dict[str, CompensationPolicy]:
         "trial-auction": TrialAuction(),
         "trial-nogap": TrialNoGap(),
         "launch-bonus": LaunchBonus(),
+        "pilot": Pilot(),
     }

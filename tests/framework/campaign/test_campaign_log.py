@@ -216,18 +216,28 @@ def test_a_released_log_opens_whole_and_goes_on(name, released, tmp_path):
     path, said = released / name, json.loads((released / "expected.json").read_text())[name]
     everything = f"SELECT {FIRST_COLUMNS} FROM events LEFT JOIN menus USING (ticket) ORDER BY seq"
     before = sql(shutil.copytree(released, tmp_path / "untouched") / name, everything)
-    with Campaign.open(path) as campaign:
+    is_old = name == "flagships.db"  # trial-auction and then launch-bonus, both of version 1
+    warns = pytest.warns(ArenaWarning, match="ran version 1 of launch-bonus")
+    with warns if is_old else contextlib.nullcontext(), Campaign.open(path) as campaign:
         assert sql(shutil.copy(path, tmp_path / "alone.db"), everything) == before
         for fact in ("spent", "held", "left", "arms"):
             assert getattr(campaign, fact) == said[fact]
         tickets = campaign.open_tickets()
         assert {str(ticket.id): ticket.payments for ticket in tickets} == said["open"]
+        if is_old:
+            Campaign.open(path, mechanism="launch-bonus").close()
         ticket = campaign.offer()
         assert [ticket.id, pytest.approx(ticket.payments)] == said["next"]
         arm, promised = max(tickets[-1].payments.items())
         assert campaign.report(tickets[-1].id, arm, 0.5) == promised
     with Campaign.open(path) as campaign:
         assert campaign.spent == said["spent"] + promised
+
+
+def test_a_released_log_can_be_handed_to_todays_flagship(released):
+    with Campaign.open(released / "flagships.db", mechanism="trial-auction") as campaign:
+        assert campaign.report(9, "nuts", 0.5) == 0.5
+        assert campaign.offer().id == 10
 
 
 def test_a_released_log_becomes_append_only(released):
