@@ -27,6 +27,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "campaign",
         "experiments",
         "tuning",
+        "stepping",
     ],
 )
 def test_the_examples_work(page, tmp_path):

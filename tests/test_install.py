@@ -1,5 +1,6 @@
 """Real installs with pip, into a new environment outside the checkout."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from helpers import ROOT, SMALL, arena, compare_json, totals
 from incentive_arena import kernels
 
 SOURCE = ("framework", "mechanisms", "plugins", "leaderboard/arena_leaderboard")
+TRAIN = "source/plugins/arena-learned/train.py"
 
 
 def run(*command, cwd):
@@ -115,6 +117,21 @@ def test_an_outside_librarys_learner_plays_as_linucb_should(home):
     assert sum(ours[1]) > 0
     assert theirs == (pytest.approx(ours[0]), pytest.approx(ours[1]))
     assert "mabwiser" in document["mechanisms"][0]["origin"]["libraries"]
+
+
+def test_a_learned_rule_is_ranked_verifies_and_is_known_by_its_weights(home):
+    pip(home, "install", "./source/plugins/arena-learned")
+    options = "--scenario", "private-tastes:horizon=500", "--seeds", 8, "--out", "learned.json"
+    arena("compare", "learned-menu", "no-compensation", *options, **there(home))
+    document = json.loads((home / "learned.json").read_text())
+    assert [row["mechanism"] for row in document["ranking"]] == ["learned-menu", "no-compensation"]
+    assert document["mechanisms"][0]["tuning"]["trials"] > 1000
+    arena("verify", "learned.json", **there(home))
+
+    (weights,) = home.glob("env/lib/*/site-packages/arena_learned/weights.json")
+    run("env/bin/python", TRAIN, "--generations", 1, "--out", weights, cwd=home)
+    refusal = arena("verify", "learned.json", expect=1, **there(home))
+    assert "the parameter weights" in refusal.stdout + refusal.stderr
 
 
 def test_it_installs_from_a_git_url(home):
