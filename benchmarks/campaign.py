@@ -1,4 +1,4 @@
-"""CPU time of a live campaign at 1,000 arms x 50 dimensions: an offer, a report, and reopening.
+"""CPU time of a live campaign at 1,000 arms x 50 dimensions: its calls, reopening and reading.
 
 python benchmarks/campaign.py [--rounds N] [--folder DIR] [MECHANISM...]
 """
@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from incentive_arena import Campaign, worlds
 from incentive_arena.campaign.arms import packed
-from incentive_arena.campaign.tickets import record_offer, record_report
+from incentive_arena.support import read_campaign
 
 TIMED_ROUNDS = 2000
 
@@ -45,24 +45,25 @@ def play(campaign, pulls, rounds):
 
 def lengthen(campaign, pulls, rounds):
     """Write the rows that `play` would, but wait for the disk only now and then."""
-    log, replay = campaign._log, campaign._follow()
+    log, tickets, replay = campaign._log, campaign._tickets, campaign._driver.follow()
     bits = packed(replay.arms.on_offer(None))
     while (first := log.next_ticket()) < rounds:
         with log.transaction():
             for ticket in range(first, min(first + 1000, rounds)):
-                asked = {"available": bits, "budget": log.balance().left, "details": None}
+                asked = {"available": bits, "budget": tickets.allowance(None), "details": None}
                 amounts, checksum = replay.offer(**asked)
                 fields = {"ticket": ticket, "checksum": checksum, **asked}
-                replay.seq = record_offer(log, replay.arms, amounts, **fields).seq
-                record_report(log, replay.arms, ticket, *next(pulls), None)
-                replay.catch_up(log)
+                replay.seq = tickets.offer(replay.arms, amounts, None, **fields).seq
+                tickets.report(replay.arms, ticket, *next(pulls), None)
+                replay.catch_up()
 
 
 def row(mechanism, world, rounds, folder):
     arms = {str(arm): features for arm, features in enumerate(world.system_features)}
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         path = Path(scratch) / "campaign.db"
-        with Campaign.create(path, mechanism, arms=arms, horizon=rounds, budget=1e9) as campaign:
+        terms = {"horizon": rounds, "budget": 1e9, "public": {"raters": np.arange(len(arms))}}
+        with Campaign.create(path, mechanism, arms=arms, **terms) as campaign:
             pulls = outcomes(world)
             calls = play(campaign, pulls, TIMED_ROUNDS)
             lengthen(campaign, pulls, rounds)
@@ -71,20 +72,25 @@ def row(mechanism, world, rounds, folder):
         with Campaign.open(path) as campaign:
             assert (campaign.offer().id, campaign.spent) == (rounds, spent)
             reopening = time.process_time() - started
+        started = time.process_time()
+        assert len(read_campaign(path).time) == rounds + 1
+        reading = time.process_time() - started
         each = [f"{1e3 * seconds / TIMED_ROUNDS:.2f}" for seconds in calls]
-        return [mechanism, *each, f"{reopening:.1f}", f"{path.stat().st_size / 1e9:.2f}"]
+        size = f"{path.stat().st_size / rounds:.0f}"
+        return [mechanism, *each, f"{reopening:.2f}", f"{reading:.2f}", size]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mechanisms", nargs="*", default=["bonus-menu", "ilinucb-infogap"])
     parser.add_argument("--rounds", type=int, default=1_000_000)
-    parser.add_argument("--folder", help="where the log goes; a menu takes 8 kB a round")
+    parser.add_argument("--folder", help="where the log goes")
     options = parser.parse_args()
     (world,) = worlds("paper:arms=1000,system_dim=50", [0])[1]
     rounds = max(options.rounds, TIMED_ROUNDS)
     with threadpool_limits(1):
         rows = [row(name, world, rounds, options.folder) for name in options.mechanisms]
     print(f"{rounds:,} rounds; times are CPU unless marked")
-    headers = ["mechanism", "offer, ms", "report, ms", "offer, wall ms", "reopen, s", "file, GB"]
+    headers = ["mechanism", "offer, ms", "report, ms", "offer, wall ms", "reopen, s"]
+    headers += ["read, s", "bytes a round"]
     print(tabulate(rows, headers, "github", disable_numparse=True))

@@ -35,15 +35,17 @@ class Driver:
     def changing(self) -> Iterator[Replay]:
         """A transaction that is kept only if the policy can follow it."""
         self.follow()  # any long replay happens before other processes are made to wait
+        seq = None
         try:
             with self._log.transaction():
-                yield self.follow()
+                seq = (replay := self.follow()).seq
+                yield replay
                 if not (replay := self.follow()).complaint:
                     self.adapted(replay, replay.start.pool, ())
-        except InputError:  # raised before the policy has met anything new
-            raise
-        except BaseException:
-            self._replay = None
+        except BaseException as error:
+            # Bad input costs no replay, unless the policy has met rows that are now undone.
+            if not (isinstance(error, InputError) and self._replay and self._replay.seq == seq):
+                self._replay = None
             raise
 
     def adapted(self, replay: Replay, pool: int, changes: Collection[str]) -> Replay:
