@@ -44,6 +44,8 @@ class Replay:
 
         pool = self.start.pool
         self._offers = Offers(1, pool)
+        # These are filled anew for each event, since the policy is handed copies.
+        self._arm, (self._reward, self._payment, self._left) = np.zeros(1, int), np.zeros((3, 1))
         self._roots = np.sqrt(np.arange(1, pool + 1))
 
     def catch_up(self) -> bool:
@@ -132,12 +134,12 @@ class Replay:
         if available != self._bits:
             self._show(available)
         self._players = self._players or self.terms.started(self.mechanism.policy, self._side)
-        left = np.array([budget], np.float64)
-        shown = self._side.round(self._t, self._available, left)
+        self._left[0] = budget
+        shown = self._side.round(self._t, self._available, self._left)
         if details:
             told = _for_one_run(details, "person", "person_features", "signal")
             shown.person, shown.person_features, shown.signal = told
-        self._offers.take(self._players.offer(shown), self._available, left)
+        self._offers.take(self._players.offer(shown), self._available, self._left)
         if self.in_turn:
             self._unanswered = available, budget, details
         else:
@@ -151,11 +153,11 @@ class Replay:
 
     def _tell(self, step: Step) -> None:
         assert self._players is not None
-        place = self.start.pool if step.arm is None else self.arms.places[step.arm]
+        self._arm[0] = self.start.pool if step.arm is None else self.arms.places[step.arm]
         rated, follows = step.reward is not None, self._unrated and step.kind == "rate"
-        reward = self._corrected.get(step.ticket, step.reward) if rated else math.nan
-        told = np.array([place]), np.array([reward]), np.array([step.payment or 0.0])
-        outcome = self._side.outcome(self._t if self.in_turn else step.ticket, *told)
+        self._reward[0] = self._corrected.get(step.ticket, step.reward) if rated else math.nan
+        self._payment[0], t = step.payment or 0.0, self._t if self.in_turn else step.ticket
+        outcome = self._side.outcome(t, self._arm, self._reward, self._payment)
         if self._unrated:
             outcome.rated = np.array([rated])
         if step.details:
