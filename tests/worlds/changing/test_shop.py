@@ -19,7 +19,8 @@ def test_a_textbook_replay_agrees_with_every_visit():
         stars = public["raters"] * public["average"]
         stars += np.bincount(run.arm[known], run.reward[known], 8)
         believed = stars / (raters + (0.3 / 0.5) ** 2) + run.means[t] - quality
-        here, pay = run.available[t], 0.5 * (raters < 2)
+        here, pay = run.available[t], run.offers[t]
+        assert not pay[raters >= 2].any()
         np.testing.assert_allclose(run.user_estimates[t, here], believed[here], atol=1e-12)
         assert run.arm[t] == np.append(np.where(here, believed + pay, -np.inf), 0.7).argmax()
         got = np.append(run.means[t], 0.7)[run.arm[t]]
