@@ -5,6 +5,7 @@ lazy import click
 from arena_worlds import changing, conformance, users, wild
 from arena_worlds.fitted.scenarios import Arms, Ratings
 from arena_worlds.market.customer import Customer
+from arena_worlds.market.figures import Figure
 from arena_worlds.market.scenario import Market
 from arena_worlds.synthetic import feature_maps, standard
 from incentive_arena import FeatureMap, Scenario, Suite, UserModel, hookimpl
@@ -12,7 +13,7 @@ lazy from arena_worlds.market.command import decide_command
 lazy from arena_worlds.market.deciding import decide
 lazy from arena_worlds.market.gains import gains
 
-__all__ = ["Arms", "Market", "Ratings", "decide", "gains", "users"]
+__all__ = ["Arms", "Figure", "Market", "Ratings", "decide", "gains", "users"]
 
 
 @hookimpl

@@ -28,8 +28,9 @@ class Recording:
         shapes = {name: getattr(self._world, name).shape for name in self._sides}
         shapes |= {"user_estimates": nature.shape[1:], "offers": nature.shape[1:]}
         kinds = dict.fromkeys(shapes, np.dtype(np.float64))
+        on_shelves = scenario.offered or "shelf" in nature.drawn
         for name in _OF_THE_WORLD:
-            if name in nature.drawn or (name == "available" and scenario.offered):
+            if name in nature.drawn or (name == "available" and on_shelves):
                 values = getattr(nature.moves, name)
                 shapes[name], kinds[name] = values.shape[2:], values.dtype
         size = sum(math.prod(shape) * kinds[name].itemsize for name, shape in shapes.items())

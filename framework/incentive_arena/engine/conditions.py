@@ -32,11 +32,18 @@ def drawn_conditions(
         "traits": (...,),
         "feedback": (*arms, ...),
     }
-    return {
+    if given.shelf is not None:
+        layouts["shelf"] = layouts["means"] = np.shape(given.shelf)[-1:]
+    drawn = {
         name: _checked(name, value, (len(rounds), *layouts.get(name, arms)), rounds)
         for name, value in attrs.asdict(given, recurse=False).items()
         if value is not None
     }
+    if (shelf := drawn.get("shelf")) is not None:
+        if "available" in drawn or not shelf.size:
+            raise InputError("Conditions.shelf needs at least one arm, and no `available`")
+        _require((shelf >= 0) & (shelf < arms[0]), "the shelf has an unknown arm", rounds)
+    return drawn
 
 
 def _checked(name: str, value: Any, layout: tuple[Any, ...], rounds: range) -> Any:
@@ -44,6 +51,7 @@ def _checked(name: str, value: Any, layout: tuple[Any, ...], rounds: range) -> A
     kinds, wanted, dtype = {
         "available": ("b", "True or False", np.bool_),
         "person": ("iu", "whole numbers", np.int64),
+        "shelf": ("iu", "whole numbers", np.int64),
     }.get(name, ("biuf", "numbers", np.float64))
     if array.dtype.kind not in kinds:
         raise InputError(f"Conditions.{name} must hold {wanted}, got {array.dtype}")
@@ -56,7 +64,7 @@ def _checked(name: str, value: Any, layout: tuple[Any, ...], rounds: range) -> A
         _require(array.any(axis=1), "no arm is on offer", rounds)
     elif name == "money_value":
         _require((array > 0) & (array < math.inf), "money_value is not above 0", rounds)
-    else:
+    elif dtype is np.float64:
         _require(np.isfinite(array), f"Conditions.{name} is not finite", rounds)
     return array
 

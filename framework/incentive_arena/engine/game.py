@@ -147,7 +147,7 @@ class BatchGame:
 
     def _make_world(self, seeds: Sequence[int]) -> None:
         self._nature = nature = Nature(self._scenario, seeds)
-        self._chance = Chance(self._scenario, seeds) if nature.watches else None
+        self._chance = Chance(self._scenario, seeds) if nature.reacts else None
         self._ties, self.accounts = draw_ties(nature.shape[1], seeds), Accounts(nature.moves)
         self._system = Side(nature.pool(self._side), nature.changes(self._side), self._ties)
         self._users_side = Side(nature.pool("user_features"), nature.user_changes(), self._ties)
@@ -178,7 +178,7 @@ class BatchGame:
     def _arrive(self, moves: Moves, i: int) -> None:
         self._turn(moves, i)
         means = moves.means if moves.user_means is None else moves.user_means
-        who = _copy(moves.person, i), _copy(moves.traits, i)
+        who = _copy(moves.person, i), _copy(moves.traits, i), _copy(moves.shelf, i)
         self._user.arrive(Visit(self.t, self._users_side.features, means[i].copy(), *who))
 
     def _show_more(self, round: Round, moves: Moves, i: int, estimates: Floats) -> None:

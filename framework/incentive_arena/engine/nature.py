@@ -63,6 +63,7 @@ class Moves:
     person_features: Floats | None = None
     signal: Floats | None = None
     traits: Floats | None = None
+    shelf: Ints | None = None
     money_value: Floats | None = None
     feedback: Floats | None = None
     rates: Mask | None = None
@@ -128,6 +129,11 @@ class Nature:
         dynamics = self.worlds[0].dynamics
         return dynamics is not None and type(dynamics).observe is not Dynamics.observe
 
+    @property
+    def reacts(self) -> bool:
+        """Whether what is pulled may change the rounds to come."""
+        return self.watches and self._dynamics[0].reacts
+
     def changes(self, side: str) -> frozenset[str]:
         """The kinds of change met by someone who sees these features."""
         drawn, hidden = self.drawn, not are_index_features(getattr(self.worlds[0], side))
@@ -185,11 +191,14 @@ class Nature:
         moves["available"] = np.broadcast_to(np.ones(self.shape, dtype=bool), shape)
         if self.dynamic:
             moves |= self._changed(rounds)
-        if 0 < self.scenario.offered < shape[-1]:
+        if "shelf" in moves:
+            moves |= _off_the_shelf(moves["shelf"], moves["means"], shape, "means" in self.drawn)
+        elif 0 < self.scenario.offered < shape[-1]:
             moves["available"] = self._offered(moves["available"])
         if "available" in self.drawn:
             come = moves["available"].any(axis=0) & (self._arrival >= first)
-            arrival = np.where(come, first + moves["available"].argmax(axis=0), self._arrival)
+            arrival = self._arrival.copy()
+            arrival[come] = first + moves["available"][:, come].argmax(axis=0)
             moves["arrival"] = self._arrival = arrival
         if "user_means" in moves:
             moves["user_noise"] = self._noise("user noise", len(rounds))
@@ -229,6 +238,18 @@ class Nature:
             return self._lots(purpose, rounds)
         normal = np.column_stack([rng.standard_normal(rounds) for rng in self._stream(purpose)])
         return normal * float(self.scenario.noise)  # as the kernels take it
+
+
+def _off_the_shelf(shelf: Ints, means: Floats, shape: tuple[int, ...], drawn: bool) -> Drawn:
+    """The mask of the arms on each shelf, and any means that were `drawn` for only those."""
+    rounds, runs, arms = shape
+    cells = (shelf + arms * np.arange(rounds * runs).reshape(rounds, runs, 1)).ravel()
+    available = np.zeros(shape, bool)
+    available.ravel()[cells] = True
+    if drawn:
+        means, own = np.zeros(shape), means
+        means.ravel()[cells] = own.ravel()
+    return {"available": available, "means": means}
 
 
 def _shapes(world: World) -> tuple[object, ...]:

@@ -43,7 +43,7 @@ class Runs:
     def visits(self, visit: Visit) -> list[Visit]:
         rows = self._rows_of(visit.features)
         visits = [Visit(visit.t, features, visit.means[i]) for i, features in enumerate(rows)]
-        _share(visit, visits, ("person", "traits"))
+        _share(visit, visits, ("person", "traits", "shelf"))
         return visits
 
     def outcomes(self, outcome: Outcome) -> list[Outcome]:

@@ -26,5 +26,6 @@ def run_sizes(nature: Nature) -> tuple[float, float]:
     # What the dynamics draw is held by them, in the batch, and in the accounts. Their own arrays
     # are in the world and in the run's copy. Random choice may have worlds of its own besides.
     drawn = len(nature.moves.rounds) * sum(map(math.prod, nature.drawn.values()))
-    held += (3 * drawn + 2 * nature.dynamics_bytes / 8) * (2 if nature.watches else 1)
+    held += (3 * drawn + 2 * nature.dynamics_bytes / 8) * (2 if nature.reacts else 1)
+    held += 2 * nature.moves.means.size * ("shelf" in nature.drawn)
     return 8 * held + delay * _PENDING_BYTES + _OVERHEAD_BYTES, 8 * touched

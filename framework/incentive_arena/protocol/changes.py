@@ -41,6 +41,11 @@ class Conditions:
     """(rounds, arms): the user's own, where interests differ."""
     available: ArrayLike | None = None
     """(rounds, arms): the arms on offer. An arm's features are zero until it first is."""
+    shelf: ArrayLike | None = None
+    """(rounds, k): the only arms on offer, by number, in place of `available` and `offered`.
+
+    `means` is then (rounds, k) too, which spares a large pool the work for arms that nobody sees.
+    """
     system_features: ArrayLike | None = None
     """(rounds, arms, d_v)"""
     user_features: ArrayLike | None = None
@@ -81,6 +86,8 @@ class Dynamics(Component):
     """The most rounds to draw at once. With 1, the world can answer every pull."""
     handles: Collection[str] = ()
     """Has "walk-aways" if `observe` can be shown rounds in which nothing was pulled."""
+    reacts: bool = True
+    """False if `observe` only counts, so that random choice needs no world of its own."""
 
     def conditions(self, t: Ints, rng: np.random.Generator) -> Conditions:
         """Draw the consecutive rounds `t`. Every call must fill the same fields."""

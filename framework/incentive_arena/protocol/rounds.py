@@ -55,6 +55,8 @@ class Visit:
     """(arms,): this person's true expected rewards, for a model of someone who knows them."""
     person: PerRun = None
     traits: Any = None
+    shelf: Any = None
+    """(k,): the arms on offer, in a world that draws a shelf. Other arms' `means` are then 0."""
 
 
 @attrs.define(eq=False)

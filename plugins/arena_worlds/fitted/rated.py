@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from arena_worlds.fitted.ordering import item_signatures
-from arena_worlds.tables.long import read_long
+from arena_worlds.tables.long import Cells, NoRatingsError, read_long
 from arena_worlds.tables.options import RatedOptions
+from arena_worlds.tables.orders import advice_for_orders, read_orders
 from arena_worlds.tables.wide import read_wide
-from incentive_arena import Floats, Ints
+from incentive_arena import Floats, InputError, Ints
+
+type Codes = NDArray[np.int32]
 
 _STEPS = 2**32
 LONG_TAIL = "a few huge ratings outweigh the rest, so if they are counts, set transform=log"
@@ -31,14 +34,19 @@ class Rated:
     is_binary: bool
     """Whether every rating is 0 or 1."""
     summary: str
+    times: Floats | None
+    """One for each entry of `matrix.data`: when that rating was first given."""
+    wait: float
 
     @classmethod
-    def read(cls, source: object, options: RatedOptions) -> Self:
-        cells = (read_wide if options.layout == "wide" else read_long)(source, options)
-        people, items, values = cells.people, cells.items, cells.values
+    def read(cls, source: object, options: RatedOptions, as_visits: bool = False) -> Self:
+        """With `as_visits` it has times, and an entry for each showing in a log of clicks."""
+        cells = _cells(source, options, as_visits)
+        people, items, values, times = cells.people, cells.items, cells.values, cells.times
         item_ids, remarks = cells.item_ids, list(cells.remarks)
         if not (rated := ~np.isnan(values)).all():
             people, items, values = people[rated], items[rated], values[rated]
+            times = None if times is None else times[rated]
         if not len(values):
             raise cells.sheet.fault("it holds no rating", column=cells.column)
         (people, _), (items, present) = _renumbered(people), _renumbered(items)
@@ -46,6 +54,8 @@ class Rated:
         low, high = values.min(), values.max()
         if low == high:
             problem = f"every rating is {low:g}, so none shows a taste"
+            if low == 1 and options.layout == "long" and options.rating == "column":
+                problem += advice_for_orders(source, options)
             raise cells.sheet.fault(problem, column=cells.column)
         summary = (
             f"read {len(values):,} ratings from {low:g} to {high:g}, "
@@ -59,13 +69,14 @@ class Rated:
             low, high = values.min(), values.max()
             remarks.append("each is taken as log(1 + rating)")
         steps = 1 + np.rint((values - low) / (high - low) * _STEPS).astype(np.int64)
-        matrix = csr_array((steps, (people, items)))
-        if repeats := len(steps) - matrix.nnz:
-            matrix.data //= csr_array((np.ones_like(people), (people, items))).data
-            remarks.insert(0, f"repeats of a person and item, averaged with the first: {repeats:,}")
         is_binary = bool(((values == 0) | (values == 1)).all())
-        summary = "; ".join([summary, *remarks])
-        return cls(cells.sheet.name, matrix, low, high, item_ids[present], is_binary, summary)
+        apart = as_visits and is_binary
+        matrix, times, repeats = _matrix(people, items, steps, times, apart)
+        if repeats:
+            how = "each taken as a visit" if apart else "averaged with the first"
+            remarks.insert(0, f"repeats of a person and item, {how}: {repeats:,}")
+        summary, ids = "; ".join([summary, *remarks]), item_ids[present]
+        return cls(cells.sheet.name, matrix, low, high, ids, is_binary, summary, times, cells.wait)
 
     @property
     def has_long_tail(self) -> bool:
@@ -86,7 +97,35 @@ class Rated:
         return self.low + (steps - 1) / _STEPS * (self.high - self.low)
 
 
-def _renumbered(codes: NDArray[np.int32]) -> tuple[NDArray[np.int32], Ints]:
+def _cells(source: object, options: RatedOptions, timed: bool) -> Cells:
+    if options.rating == "repeat":
+        return read_orders(source, options)
+    if options.layout == "wide":
+        return read_wide(source, options)
+    try:
+        return read_long(source, options, timed)
+    except NoRatingsError as error:
+        raise InputError(f"{error}{advice_for_orders(source, options)}") from None
+
+
+def _matrix(
+    people: Codes, items: Codes, steps: Ints, times: Floats | None, apart: bool
+) -> tuple[csr_array[np.int64], Floats | None, int]:
+    """The matrix, its entries' times, and the repeats, which are averaged unless kept `apart`."""
+    shape = int(people.max()) + 1, int(items.max()) + 1
+    cells = people.astype(np.int64) * shape[1] + items
+    order = np.argsort(cells)
+    first = np.flatnonzero(np.diff(cells[order], prepend=-1))
+    repeats, steps = len(order) - len(first), steps[order]
+    times = None if times is None else times[order]
+    if repeats and not apart:
+        steps = np.add.reduceat(steps, first) // np.diff(first, append=len(order))
+        times, order = None if times is None else np.fmin.reduceat(times, first), order[first]
+    starts = np.searchsorted(people[order], np.arange(shape[0] + 1, dtype=np.int32))
+    return csr_array((steps, items[order], starts.astype(np.int32)), shape), times, repeats
+
+
+def _renumbered(codes: Codes) -> tuple[Codes, Ints]:
     """Numbers from 0 without gaps, and which of the old numbers occur."""
     present = np.bincount(codes) > 0
     return (np.cumsum(present, dtype=np.int32) - 1)[codes], np.flatnonzero(present)

@@ -37,7 +37,14 @@ class FromTable[Read: _HasNotes](Scenario):
     @classmethod
     def from_frame(cls, frame: object, **parameters: Any) -> Self:
         """The scenario of a pandas, Polars or Arrow table, which is read at once."""
-        return cls(**parameters)._holding(frame, "")
+        of_user = {k[5:]: parameters.pop(k) for k in list(parameters) if k.startswith("user.")}
+        scenario = cls(**parameters)
+        user: Any = scenario.user
+        for name in of_user.keys() - attrs.fields_dict(type(user)).keys() if of_user else ():
+            raise InputError(f"the user model has no parameter {name!r}")
+        if of_user:
+            scenario = attrs.evolve(scenario, user=attrs.evolve(user, **of_user))
+        return scenario._holding(frame, "")
 
     @abstractmethod
     def _read(self, source: object) -> Read: ...

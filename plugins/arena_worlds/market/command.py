@@ -19,7 +19,7 @@ lazy from arena_worlds.market.deciding import decide, prepared_market
     "--what-if/--no-what-if",
     default=True,
     show_default=True,
-    help="Also measure it under other assumptions.",
+    help="Also print the table of other assumptions.",
 )
 @click.option("--format", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @options.workers
@@ -27,14 +27,21 @@ lazy from arena_worlds.market.deciding import decide, prepared_market
 def decide_command(market: str, format: str, **choices: Any) -> None:
     """Choose a way to pay, and measure its gain over paying nothing on fresh seeds.
 
-    By default the choice is among launch bonuses sized to the market. Give your own money's terms
-    as worth= and sway=; `arena list` shows the market's other parameters.
+    By default the choice is among launch bonuses and the flagship. Give your own money's terms
+    as worth=, sway= and margin=; `arena list` shows the market's other parameters.
     """
 
     prepared = prepared_market(market, choices["plugins"])
     for note in prepared.pool.notes:  # now, so that a misread file costs no wait
         options.say(f"note: {note}", err=True)
-    decision = decide(prepared, progress=sys.stderr.isatty(), **choices)
-    text = json.dumps(decision.to_dict(), indent=2) if format == "json" else str(decision)
+    early = (lambda decision: _say(decision.answer)) if format == "text" else None
+    decision = decide(prepared, on_answer=early, progress=sys.stderr.isatty(), **choices)
+    if format == "json":
+        _say(json.dumps(decision.to_dict(), indent=2))
+    elif choices["what_if"] and decision.table:
+        _say(f"\n{decision.table}")
+
+
+def _say(text: str) -> None:
     for line in text.splitlines():
         options.say(line)

@@ -3,6 +3,7 @@
 import attrs
 import numpy as np
 
+from arena_worlds.market.figures import assumed
 from incentive_arena import Floats, Outcome, Setting, UserModel, Visit, parameter, place
 
 
@@ -15,10 +16,13 @@ class Customer(UserModel):
     needs = ("raters", "average", "quality")
 
     caution: float = parameter(
-        0.0, "How far below average an unrated item is presumed, in standard deviations of quality."
+        assumed(0.0),
+        "How far below average an unrated item is presumed, in standard deviations of quality.",
     )
     whim: float = parameter(
-        0.5, "Chance appeal of an item on a visit, in standard deviations of quality.", at_least=0
+        assumed(0.5),
+        "Chance appeal of an item on a visit, in standard deviations of quality.",
+        at_least=0,
     )
 
     def start(self, setting: Setting) -> None:
@@ -30,14 +34,21 @@ class Customer(UserModel):
         presumed = mean - self.caution * self.spread
         self.beliefs = (prior * presumed + raters * average) / self.weights
         self.rng = setting.rng
+        self.first_places = np.arange(raters.size).reshape(raters.shape)[..., :1].copy()
 
     def arrive(self, visit: Visit) -> None:
-        self.appeal = np.matvec(visit.features, visit.traits)
+        features, self.seen = visit.features, slice(None)
+        if visit.shelf is not None:  # places in the flattened arrays, which are the fastest index
+            self.seen = (visit.shelf + self.first_places).ravel()
+            rows = features.reshape(self.beliefs.size, -1).take(self.seen, axis=0)
+            features = rows.reshape(*visit.shelf.shape, -1)
+        self.appeal = np.matvec(features, visit.traits)
         if self.whim:
             self.appeal += self.whim * self.spread * self.rng.normal(size=self.appeal.shape[-1])
 
     def estimates(self) -> Floats:
-        estimates: Floats = self.beliefs + self.appeal
+        estimates: Floats = self.beliefs.copy()
+        estimates.ravel()[self.seen] += self.appeal.ravel()
         return estimates
 
     def observe(self, outcome: Outcome) -> None:

@@ -1,45 +1,51 @@
-"""Whether to pay in a market, how, and how much.
-
-The plan and its budget are chosen on some seeds and measured on others, since the best of many
-noisy figures is too high.
-"""
+"""Whether to pay in a market: whether the best plan gains, over all that is still in doubt."""
 
 import functools
-import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
-import numpy as np
 
-from arena_worlds.market.customer import Customer
-from arena_worlds.market.decision import Decision, Plan, rounded_up
-from arena_worlds.market.gains import UNPAID, Gain, gains
+from arena_worlds.market.assumptions import (
+    BEHAVIOUR,
+    Change,
+    changed,
+    ends,
+    figures_of,
+    hopes,
+    typed,
+)
+from arena_worlds.market.decision import Decision, Plan
+from arena_worlds.market.figures import Figure
+from arena_worlds.market.gains import Estimate, Gain
+from arena_worlds.market.plans import FLAGSHIP, Search, measured, pilot_for
 from arena_worlds.market.scenario import Market
 from incentive_arena import InputError, Results, compare, worlds
-from incentive_arena.support import MIN_SEEDS, MechanismInfo
+from incentive_arena.support import MIN_SEEDS
 
-_PAYMENTS = (0.4, 1, 2)  # in standard deviations of an item's appeal, beyond any caution
-_RATINGS = (0.5, 1.5, 4.5)  # in the number at which ratings weigh as much as the prior
-_UNCAPPED_SHARE = 0.9  # of campaigns that the budget lets run their course
-_MARKET = "market"
+_ZERO = Estimate(0.0, 0.0, 0.0)
+_NO_PLAN = Plan("no-compensation", "Pay nothing.", 0.0, Gain(_ZERO, _ZERO, _ZERO, 0.0, _ZERO, 0.0))
 
 
 def decide(
     market: str | Market,
     mechanisms: str | Sequence[str] = (),
     *,
+    figures: Mapping[str, Figure] | None = None,
     budget: float | None = None,
     seeds: int = 32,
     what_if: bool = True,
+    on_answer: Callable[[Decision], object] | None = None,
     plugins: Any = (),
     **workers: Any,
 ) -> Decision:
-    """Choose among `mechanisms`, by default bonuses sized to the market, and measure the choice.
+    """Choose among `mechanisms`, by default bonuses and the flagship, and measure the choice.
 
-    `budget` is the most that may be spent. `workers` are `compare`'s, such as `jobs`.
+    `figures` replace the market's own, by name, and bring their ranges into the answer. `budget`
+    is the most that may be spent. `on_answer` is handed the decision before its table of
+    assumptions is complete. `workers` are `compare`'s, such as `jobs`.
     """
     if seeds < MIN_SEEDS:
         raise InputError(f"seeds must be at least {MIN_SEEDS}, got {seeds}")
@@ -48,21 +54,19 @@ def decide(
         if ":" not in spec and re.split(r"[.=]", spec)[0] in attrs.fields_dict(Market):
             raise InputError(f"{spec} is for the market; join it on with a comma, and no space")
     prepared = prepared_market(market, plugins)
-    fewer = max(MIN_SEEDS, seeds // 2)
-    trials = _Trials(functools.partial(compare, plugins=plugins, **workers), given, budget, fewer)
-    plan, candidates = trials.best(prepared, fewer, seeds)
+    known = figures_of(prepared, figures or {})
+    replaced = {name: f.value for name, f in known.items() if f in (figures or {}).values()}
+    prepared = changed(prepared, replaced)
+    play = functools.partial(compare, plugins=plugins, **workers)
+    trials = _Trials(play, prepared, known, given, budget, seeds)
 
-    # Try to overturn the answer. Where it is no, a plan that suits the change may well exist.
-    others: dict[str, Plan] = {}
-    if what_if and plan.pays:
-        found = trials.measured(
-            _changed(prepared, _against(prepared)), plan.spec, plan.budget, fewer
-        )
-        others = {change: attrs.evolve(plan, gain=gain) for change, gain in found.items()}
-    elif what_if:
-        markets = _changed(prepared, _in_favour(prepared))
-        others = {change: trials.best(m, MIN_SEEDS, fewer)[0] for change, m in markets.items()}
-    return Decision(prepared, plan, seeds, others, candidates)
+    decision = Decision(prepared, _NO_PLAN, seeds, known, verdict="too little signal")
+    rest: Iterator[tuple[str, Plan]] = iter(())
+    if prepared.pool.has_signal:
+        decision, rest = trials.answer(decision)
+    if on_answer:
+        on_answer(decision)
+    return attrs.evolve(decision, what_if=decision.what_if | dict(rest)) if what_if else decision
 
 
 def prepared_market(market: str | Market, plugins: Any = ()) -> Market:
@@ -81,95 +85,83 @@ def prepared_market(market: str | Market, plugins: Any = ()) -> Market:
 @attrs.frozen
 class _Trials:
     play: Callable[..., Results]
+    market: Market
+    figures: Mapping[str, Figure]
     mechanisms: Sequence[str]
     budget: float | None
-    first_fresh_seed: int
+    seeds: int
 
-    def best(self, market: Market, choosing: int, measuring: int) -> tuple[Plan, dict[str, Gain]]:
-        """The plan, and every candidate's gain on the seeds that chose it."""
-        names = [UNPAID, *(self.mechanisms or _bonuses(market))]
-        rules = {"budget": self.budget, "price": 1 / market.worth}
-        trial = self.play(names, scenarios={_MARKET: market}, seeds=choosing, **rules)
-        for entry in trial.entries:
-            if entry.track != "gap":
-                raise InputError(f"{entry.mechanism} sees customers' tastes, which a shop does not")
-            if entry.status == "not-applicable":
-                raise InputError(f"{entry.mechanism} cannot play this market: {entry.error}")
-        if not (candidates := {name: gain for (name, _), gain in gains(trial).items()}):
+    @property
+    def fewer(self) -> int:
+        """The seeds that choose. Those that measure begin where they end."""
+        return max(MIN_SEEDS, self.seeds // 2)
+
+    def answer(self, blank: Decision) -> tuple[Decision, Iterator[tuple[str, Plan]]]:
+        """The decision, and the rows of its table that were not needed to reach it."""
+        search = self.searched(self.market, self.fewer)
+        if not self.mechanisms:
+            search.named([FLAGSHIP])
+        plan = search.plan(self.fewer, self.seeds)
+        rows: dict[str, Plan] = {}
+        turns_on = None
+        if plan.pays:
+            rest = self.against(plan)
+            for change, row in rest:
+                rows[change] = row
+                if not row.pays:
+                    turns_on = change
+                    break
+        else:
+            hope = hopes(self.figures)
+            alone = [{name: hope[name]} for name in BEHAVIOUR[:2] if name in hope and len(hope) > 1]
+            rest = ((typed(change), self.anew(change, moves=0)) for change in alone)
+            if hope:
+                rows[typed(hope)] = best = self.anew(hope, moves=2)
+                turns_on = typed(hope) if best.pays else None
+        verdict, pilot = "pay" if plan.pays else "do not pay", None
+        if turns_on:
+            pilot = pilot_for(self.play, self.market, self.figures["sway"].high)
+            if plan.pays or rows[turns_on].gain.net.mean > pilot.cost:
+                verdict = "run a pilot"
+        found: dict[str, Any] = {"candidates": search.gains, "verdict": verdict, "what_if": rows}
+        found |= {"not_applicable": search.not_applicable, "turns_on": turns_on}
+        return attrs.evolve(blank, plan=plan, proposed_pilot=pilot, **found), rest
+
+    def searched(self, market: Market, seeds: int, **limits: int) -> Search:
+        search = Search(self.play, market, seeds, self.budget)
+        if not self.mechanisms:
+            search.bonuses(**limits)
+            return search
+        search.named(self.mechanisms)
+        for name, reason in search.not_applicable.items():
+            raise InputError(f"{name} cannot play this market: {reason}")
+        if not search.gains:
             raise InputError("name a mechanism that pays")
-        name = max(candidates, key=lambda name: _promise(candidates[name]))
-        spent = next(entry.compensation for entry in trial.entries if entry.mechanism == name)
-        budget = rounded_up(float(np.quantile(spent, _UNCAPPED_SHARE)))
-        budget = budget if self.budget is None else min(budget, self.budget)
-        info = next(info for info in trial.mechanisms if info.name == name)
-        gain = self.measured({_MARKET: market}, str(info.spec), budget, measuring)[_MARKET]
-        return Plan(str(info.spec), _in_words(info), budget, gain), candidates
+        return search
 
-    def measured(
-        self, markets: dict[str, Market], spec: str, budget: float, seeds: int
-    ) -> dict[str, Gain]:
-        price = 1 / next(iter(markets.values())).worth
-        rules = {"first_seed": self.first_fresh_seed, "budget": budget, "price": price}
-        fresh = self.play([UNPAID, spec], scenarios=markets, seeds=seeds, **rules)
-        return {scenario: gain for (_, scenario), gain in gains(fresh).items()}
+    def anew(self, change: Change, moves: int) -> Plan:
+        """The best plan in another market, found more roughly."""
+        search = self.searched(changed(self.market, change), MIN_SEEDS, moves=moves)
+        return search.plan(self.fewer, self.fewer)
 
+    def against(self, plan: Plan) -> Iterator[tuple[str, Plan]]:
+        """The plan at each end of each range, and then with the guesses wrong together."""
+        worst: dict[str, float] = {}
+        for name, figure in self.figures.items():
+            rows = [(self.under(change, plan), change) for change in ends(name, figure)]
+            rows.sort(key=lambda row: row[0].gain.net.mean)
+            if rows and figure.source == "guess" and name in BEHAVIOUR:
+                worst |= rows[0][1] if rows[0][0].gain.net.mean < plan.gain.net.mean else {}
+            yield from ((typed(change), row) for row, change in rows)
+        if len(worst) > 1:
+            yield typed(worst), self.under(worst, plan)
 
-def _bonuses(market: Market) -> Iterator[str]:
-    """Payments on the scale of what a customer gives up, for as long as ratings still inform."""
-    model = market.pool
-    caution = max(market.user.caution, 0.0) if isinstance(market.user, Customer) else 0.0
-    appeal, doubt = math.hypot(model.spread, model.taste_spread), caution * model.spread
-    weight = min((market.noise / model.spread) ** 2, market.horizon / len(model.ids))
-    for ratings in sorted({math.ceil(share * weight) for share in _RATINGS}):
-        for share in _PAYMENTS:
-            payment = rounded_up(market.sway * (share * appeal + doubt))
-            yield f"launch-bonus:payment={payment:.10g},ratings={ratings}"
-
-
-def _in_words(plan: MechanismInfo) -> str:
-    if str(plan.spec).partition(":")[0] != "launch-bonus":
-        return plan.description
-    rule = "Offer {payment:g} for taking any item that has fewer than {ratings} ratings."
-    return rule.format(**plan.parameters)
-
-
-def _promise(gain: Gain) -> tuple[int, float]:
-    """If every plan loses money, the smallest loses least; sure stars for the money say more."""
-    if gain.net.mean > 0:
-        return 2, gain.net.mean
-    return (0, gain.net.mean) if gain.break_even is None else (1, -gain.break_even)
-
-
-def _against(market: Market) -> Iterator[tuple[str, float]]:
-    """What no ratings file can tell, each moved a step that may spoil a plan."""
-    yield "horizon", max(1, market.horizon // 4)
-    yield "new_quality", market.new_quality - 1
-    yield "offered", max(2, market.offered // 4)
-    yield "delay", min(10 * max(market.delay, 10), 100_000)
-    yield "sway", 2 * market.sway
-    if isinstance(market.user, Customer):
-        yield "user.caution", market.user.caution - 1
-        yield "user.caution", market.user.caution + 1
-        yield "user.whim", market.user.whim + 0.5
-
-
-def _in_favour(market: Market) -> Iterator[tuple[str, float]]:
-    """The same, where a step may make paying worth while."""
-    yield "horizon", 2 * market.horizon
-    yield "new_quality", market.new_quality + 1
-    yield "offered", len(market.pool.ids)
-    if isinstance(market.user, Customer):
-        yield "user.caution", market.user.caution + 2
-        yield "user.whim", 0
-
-
-def _changed(market: Market, changes: Iterable[tuple[str, Any]]) -> dict[str, Market]:
-    """A market for each change that is one, by its text in a spec."""
-    markets = {}
-    for key, value in changes:
-        part, _, name = key.rpartition(".")
-        before: Any = market.user if part else market
-        if getattr(before, name) != value:
-            after = attrs.evolve(before, **{name: value})
-            markets[f"{key}={value:.10g}"] = attrs.evolve(market, user=after) if part else after
-    return markets
+    def under(self, change: Change, plan: Plan) -> Plan:
+        """The same plan in another market, with more seeds if a gain is there but not yet sure."""
+        markets = {"market": changed(self.market, change)}
+        for first, seeds in (self.fewer, self.fewer), (2 * self.fewer, 2 * self.seeds):
+            found = measured(self.play, markets, plan.spec, plan.budget, first, seeds)
+            gain = found.get("market", _NO_PLAN.gain)  # it may be unable to play there
+            if not gain.net.low <= 0 < gain.net.mean:
+                break
+        return attrs.evolve(plan, gain=gain)

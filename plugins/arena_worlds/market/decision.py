@@ -2,13 +2,16 @@
 
 import math
 import textwrap
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 from tabulate import tabulate
 
+from arena_worlds.market.figures import Figure
 from arena_worlds.market.gains import Estimate, Gain
 from arena_worlds.market.scenario import Market
+
+_SOURCES = {"file": "the file", "pilot": "a pilot", "user": "you", "guess": "a guess"}
 
 
 @attrs.frozen
@@ -26,82 +29,137 @@ class Plan:
         return self.gain.net.low > 0
 
 
+@attrs.frozen
+class Pilot:
+    """A short campaign of random coupons, which would show how customers behave."""
+
+    spec: str
+    visits: int
+    cost: float
+    """The mean of the money that it pays out."""
+    budget: float
+
+
 @attrs.frozen(repr=False)
 class Decision:
     market: Market
     plan: Plan
     """The one that gained most, or if none gained, the one that came nearest."""
     seeds: int
-    what_if: dict[str, Plan]
-    """With one parameter changed: the same plan if it pays, and else one chosen anew."""
-    candidates: dict[str, Gain]
+    figures: dict[str, Figure]
+    """What the answer rests on, by the names of the market's parameters."""
+    verdict: Literal["pay", "run a pilot", "do not pay", "too little signal"]
+    what_if: dict[str, Plan] = attrs.Factory(dict)
+    """At the ends of the figures' ranges: the same plan if it gains, and else one chosen anew."""
+    turns_on: str | None = None
+    """The first row of `what_if` whose answer is not that of `plan`."""
+    proposed_pilot: Pilot | None = None
+    candidates: dict[str, Gain] = attrs.Factory(dict)
     """On the seeds that chose, so the best of these is flattered."""
+    not_applicable: dict[str, str] = attrs.Factory(dict)
+    """The candidates that cannot play this market, and why."""
 
     @property
     def pay(self) -> bool:
-        return self.plan.pays
+        return self.verdict == "pay"
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, for JSON."""
         fields = attrs.asdict(self, filter=lambda field, _: field.name != "market")
-        terms = {name: getattr(self.market, name) for name in ("horizon", "worth", "sway")}
-        even = self.plan.gain.break_even
-        return {"pay": self.pay, "unit": self.market.pool.unit, "break_even": even} | terms | fields
+        terms = {name: self.figures[name].value for name in ("horizon", "worth", "sway")}
+        answer = {"pay": self.pay, "headline": self.headline, "unit": self.market.pool.unit}
+        return answer | {"break_even": self.plan.gain.break_even} | terms | fields
 
     def __repr__(self) -> str:
-        unit, market = self.market.pool.unit, self.market
-        terms = (
-            f"This assumes that a {unit} is worth {market.worth:g} to you (worth) and "
-            f"{market.sway:g} to a customer (sway), in your money. No file says so: set both. "
-            f"Figures are means of {self.seeds} simulated campaigns that took no part in choosing "
-            f"the plan among {len(self.candidates)}. Their 95% intervals cover chance, "
-            "not the model's assumptions."
-        )
-        headline = textwrap.fill(self._headline(), 100)
-        if others := sum(plan.pays != self.pay for plan in self.what_if.values()):
-            turn = "the gain is in doubt or lost" if self.pay else "paying would gain"
-            headline += (
-                f"\nUnder {others} of the {len(self.what_if)} other assumptions below, {turn}."
-            )
-        parts = [headline, self._figures(), textwrap.fill(terms, 100)]
-        return "\n\n".join([*parts, self._assumptions()] if self.what_if else parts)
+        return "\n\n".join(filter(None, [self.answer, self.table]))
 
-    def _headline(self) -> str:
+    @property
+    def headline(self) -> str:
+        plan, pilot = self.plan, self.proposed_pilot
         if self.pay:
-            return f"Pay. {self.plan.rule} Spend at most {self.plan.budget:,.10g}."
-        if self.plan.gain.net.mean > 0:
+            return f"Pay. {plan.rule} Spend at most {plan.budget:,.10g}."
+        if self.verdict == "too little signal":
+            return (
+                "Do not pay. The file has too little signal: its items' ratings differ by no more "
+                "than chance, so it cannot show that any item is worth finding. More ratings of "
+                "each item may; so may fewer items, with items=N."
+            )
+        if pilot and self.turns_on:
+            if plan.pays:
+                why = f"The plan below gains, but not surely if {self.turns_on}."
+            else:
+                most = _number(self.what_if[self.turns_on].gain.net.mean)
+                why = f"No plan surely gains as things stand. One gains {most} if {self.turns_on}."
+            if self.verdict == "run a pilot":
+                return f"Run a pilot. {why} Measure that, or set it if you know it."
+            return f"Do not pay. {why} A pilot to find out would cost {_number(pilot.cost)}."
+        if plan.gain.net.mean > 0:
             return "Do not pay yet. The best plan, below, cannot be told from paying nothing."
-        if not self.plan.gain.paid.mean:
-            return "Do not pay. No plan that was tried shows a gain. The nearest paid nobody."
-        return "Do not pay. No plan that was tried shows a gain. The nearest is below."
+        nearest = "is below" if plan.gain.paid.mean else "paid nobody"
+        return f"Do not pay. No plan that was tried shows a gain. The nearest {nearest}."
 
-    def _figures(self) -> str:
+    @property
+    def answer(self) -> str:
+        """All of the text but the table of assumptions."""
+        headline = textwrap.fill(self.headline, 100, break_long_words=False)
+        if not self.candidates:
+            return headline
+        method = (
+            f"Gains are means of {self.seeds} simulated campaigns that took no part in choosing "
+            f"the plan among {len(self.candidates)}. Their 95% intervals cover chance, "
+            "not the figures above."
+        )
+        method += "".join(f" {name} was not tried: {r}." for name, r in self.not_applicable.items())
+        return "\n\n".join([headline, self._gains(), self._sources(), textwrap.fill(method, 100)])
+
+    @property
+    def table(self) -> str:
+        """The table of assumptions, if it has any rows."""
+        same = self.plan.pays
+        rows = [
+            [change, _span(plan.gain.net), _holds(plan) if same else _answer(plan)]
+            for change, plan in self.what_if.items()
+        ]
+        headers = ["the same plan, if" if same else "the best plan, if", "net gain", "answer"]
+        align = ["left", "right", "left"]
+        return tabulate(rows, headers, colalign=align, disable_numparse=True) if rows else ""
+
+    def _gains(self) -> str:
         gain, market, unit = self.plan.gain, self.market, self.market.pool.unit
         even = f"none, as it gains no sure {unit}s"
         if gain.break_even is not None:
-            sure = rounded_up(gain.paid.mean / gain.ratings.low)
+            sure = rounded_up(gain.cost / gain.ratings.low)
             even = (
                 f"if a {unit} is worth {_number(gain.break_even)} to you; "
                 f"a sure gain needs about {_number(sure)}"
             )
         rows = [
-            ("plan", _typed(self.plan)),
+            ("plan" if self.pay else "best plan", _typed(self.plan)),
             ("tried on", f"{len(market.pool.ids):,} items, {market.new_items:,} of them new"),
             (f"{unit}s gained", f"{_span(gain.ratings)} over {market.horizon:,} visits"),
+            *[("sales gained", _span(gain.sales))] * (market.outside is not None),
             ("money paid", _number(gain.paid.mean)),
             ("net gain", f"{_span(gain.net)} in money, over paying nothing"),
             ("risk", f"{gain.losing_share:.0%} of single campaigns lose money"),
             ("break-even", even),
         ]
-        return "\n".join(f"  {name:14}{text}" for name, text in rows)
+        if (pilot := self.proposed_pilot) and self.verdict == "run a pilot":
+            size = f"for {pilot.visits:,} visits; it costs about {_number(pilot.cost)}"
+            rows.insert(0, ("pilot", f"{_typed(pilot)} {size}"))
+        width = max(14, len(unit) + 10)
+        return "\n".join(f"  {name:{width}}{text}" for name, text in rows)
 
-    def _assumptions(self) -> str:
+    def _sources(self) -> str:
         rows = [
-            [change, _span(plan.gain.net), _verdict(plan) if self.pay else _answer(plan)]
-            for change, plan in self.what_if.items()
+            [
+                name,
+                _number(figure.value),
+                f"{_number(figure.low)} to {_number(figure.high)}" * (figure.low < figure.high),
+                ": ".join(filter(None, [_SOURCES[figure.source], figure.basis])),
+            ]
+            for name, figure in self.figures.items()
         ]
-        subject = "the same plan, if" if self.pay else "the best plan, if"
-        headers, align = [subject, "net gain", "answer"], ["left", "right", "left"]
+        headers, align = ["figure", "value", "range", "from"], ["left", "right", "right", "left"]
         return tabulate(rows, headers, colalign=align, disable_numparse=True)
 
 
@@ -110,10 +168,10 @@ def rounded_up(amount: float) -> float:
     if amount <= 0:
         return 0.0
     step = 10.0 ** (math.floor(math.log10(amount)) - 1)
-    return float(f"{math.ceil(amount / step) * step:.2g}")
+    return float(f"{math.ceil(round(amount / step, 9)) * step:.2g}")
 
 
-def _verdict(plan: Plan) -> str:
+def _holds(plan: Plan) -> str:
     return "still gains" if plan.pays else "loses" if plan.gain.net.high < 0 else "no sure gain"
 
 
@@ -121,7 +179,7 @@ def _answer(plan: Plan) -> str:
     return f"pay: {_typed(plan)}" if plan.pays else "do not pay"
 
 
-def _typed(plan: Plan) -> str:
+def _typed(plan: Plan | Pilot) -> str:
     return f"{plan.spec} --budget {plan.budget:.10g}"
 
 

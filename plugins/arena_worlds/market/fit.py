@@ -1,18 +1,20 @@
 """From a table of ratings to a model of its items' qualities and its customers' tastes."""
 
-from collections.abc import Iterator
 from typing import Any, Self
 
 import attrs
 import numpy as np
 from scipy.sparse import csc_array, csr_array
+from scipy.special import fdtrc
 from threadpoolctl import threadpool_limits
 
 from arena_worlds.fitted.ordering import person_signatures, scrambled
 from arena_worlds.fitted.rated import LONG_TAIL, Rated
+from arena_worlds.market.figures import Figure
+from arena_worlds.market.launches import new_items
 from arena_worlds.market.model import RatingModel
 from arena_worlds.market.options import MarketOptions
-from incentive_arena import Floats, InputError, Ints
+from incentive_arena import Floats, InputError, Mask
 
 type Sparse = "csr_array[np.float64]"
 type _EitherWay = "Sparse | csc_array[np.float64]"
@@ -20,15 +22,17 @@ type _EitherWay = "Sparse | csc_array[np.float64]"
 _DEFAULT_ITEMS = 100
 _MOST_CUSTOMERS = 200_000
 _FEWEST_RATINGS = 100
+_LONGEST_DELAY = 100_000
 _HELD_OUT = 10  # one rating in this many
 _PENALTIES = (40.0, 20.0, 10.0, 5.0, 2.5)  # on the factors, for ratings of variance 1
 _SWEEPS = 5
 _BIAS_SWEEPS = 20
 _LEAST_VARIANCE = 1e-4
+_BY_CHANCE = 0.01
 
 
 def read_market(source: object, options: MarketOptions) -> RatingModel:
-    rated = Rated.read(source, options)
+    rated = Rated.read(source, options, as_visits=options.version > 1)
     people, items = rated.matrix.shape
     if items < (needed := options.items or 4):
         raise InputError(f"{rated.name}: too few items: it has {items:,}, and needs {needed:,}")
@@ -39,7 +43,10 @@ def read_market(source: object, options: MarketOptions) -> RatingModel:
     order = np.argsort(person_signatures(steps, scrambled(np.arange(len(chosen)))))
     order = order[np.diff(steps.indptr)[order] > 0]
     steps = steps[order[:_MOST_CUSTOMERS]]
-    steps.sort_indices()
+    # A click log may repeat a cell, and its order must not be that of the file's rows.
+    rows = np.repeat(np.arange(steps.shape[0]), np.diff(steps.indptr))
+    tidy = np.argsort((rows * len(chosen) + steps.indices) * 2 + (steps.data > 1))
+    steps = csr_array((steps.data[tidy], steps.indices[tidy], steps.indptr), steps.shape)
     ratings = rated.in_own_units(steps.data)
     if len(ratings) < _FEWEST_RATINGS or not np.ptp(ratings):
         raise InputError(
@@ -59,6 +66,15 @@ def read_market(source: object, options: MarketOptions) -> RatingModel:
     noise, spread = scale * max(error, _LEAST_VARIANCE), scale * biases.item_variance**0.5
     taste_spread = scale * float(np.sqrt(max(fit.sum(), 0.0)))
 
+    level, figures = float(ratings.mean()) + scale * biases.level, {}
+    if options.version > 1:
+        usual = np.full(people, level + scale * biases.items.mean())
+        usual[order[:_MOST_CUSTOMERS]] += scale * biases.people
+        figures = new_items(rated, chosen, usual, spread)
+    if rated.wait:
+        delay = min(round(rated.wait * raters.sum()), _LONGEST_DELAY)
+        figures["delay"] = Figure(delay, delay, delay, "file", "the time allowed for a repeat")
+
     sample = f" (a sample of {len(order):,})" if len(order) > len(visits) else ""
     left_out = f"; people who rated none of them: {people - len(order):,}" * (people > len(order))
     notes = (
@@ -69,7 +85,6 @@ def read_market(source: object, options: MarketOptions) -> RatingModel:
         f"{noise:.2g} of noise",
         f"on held-out ratings the error is {noise:.3g}; with no tastes it is "
         f"{scale * error_of_biases:.3g}, and for one overall mean {scale:.3g}",
-        *_other_items(rated, chosen, spread),
         *[LONG_TAIL] * rated.has_long_tail,
     )
     return RatingModel(
@@ -77,7 +92,7 @@ def read_market(source: object, options: MarketOptions) -> RatingModel:
         low=float(rated.low),
         high=float(rated.high),
         is_binary=rated.is_binary,
-        level=float(ratings.mean()) + scale * biases.level,
+        level=level,
         noise=noise,
         spread=spread,
         quality=scale * biases.items,
@@ -89,23 +104,21 @@ def read_market(source: object, options: MarketOptions) -> RatingModel:
         visits=np.cumsum(visits, dtype=np.float64),
         taste_spread=taste_spread,
         notes=notes,
+        unit="repeat" if options.rating == "repeat" else "click" if rated.is_binary else "star",
+        figures=figures,
+        has_signal=_items_differ(standard, biases.people),
     )
 
 
-def _other_items(rated: Rated, chosen: Ints, spread: float) -> Iterator[str]:
-    """New items are drawn from the survivors, and the rest are the file's only hint of the bias."""
-    sums: Ints = rated.matrix.sum(axis=0)
-    raters = np.bincount(rated.matrix.indices)
-    is_in = np.isin(np.arange(len(raters)), chosen)
-    if others := int((~is_in).sum()):
-        inside, outside = (
-            rated.in_own_units(sums[part].sum() / raters[part].sum()) for part in (is_in, ~is_in)
-        )
-        yield (
-            f"other items, not in the market: {others:,}; their ratings average {outside:.3g} "
-            f"against {inside:.3g}, so if new items are like them, "
-            f"set new_quality={(outside - inside) / spread:.2g}"
-        )
+def _items_differ(ratings: Sparse, leniency: Floats) -> bool:
+    """An analysis of variance of the ratings by item, less each rater's leniency."""
+    values = ratings.data - np.repeat(leniency, np.diff(ratings.indptr))
+    values -= values.mean()
+    counts, sums = np.bincount(ratings.indices), np.bincount(ratings.indices, values)
+    between, groups = np.sum(sums**2 / counts.clip(1)), np.count_nonzero(counts)
+    within, freedom = max(np.sum(values**2) - between, 1e-12), len(values) - groups
+    ratio = between / (groups - 1) * freedom / within
+    return bool(fdtrc(groups - 1, freedom, ratio) < _BY_CHANCE)
 
 
 @attrs.frozen
@@ -156,11 +169,7 @@ class _Biases:
 def _validated(ratings: Sparse, dim: int) -> tuple[float, float, float]:
     """The penalty that best predicts held-out ratings, its error, and the error with no tastes."""
     hidden = scrambled(np.arange(ratings.nnz)) % _HELD_OUT == 0
-    cells = ratings.tocoo()
-    seen, held = (
-        csr_array((cells.data[part], (cells.row[part], cells.col[part])), ratings.shape)
-        for part in (~hidden, hidden)
-    )
+    seen, held = _part(ratings, ~hidden), _part(ratings, hidden)
     biases = _Biases.fit(seen)
     seen, missed = biases.residuals(seen), biases.residuals(held).tocoo()
     errors = {np.inf: float(np.sqrt(np.mean(missed.data**2)))}
@@ -194,6 +203,11 @@ def _ridges(targets: _EitherWay, rated: _EitherWay, known: Floats, penalty: floa
     grams = np.asarray(rated @ outer).reshape(-1, dim, dim) + penalty * np.eye(dim)
     solved: Floats = np.linalg.solve(grams, np.asarray(targets @ known)[..., None])[..., 0]
     return solved
+
+
+def _part(ratings: Sparse, kept: Mask) -> Sparse:
+    starts = np.concatenate([[0], kept.cumsum()])[ratings.indptr]
+    return csr_array((ratings.data[kept], ratings.indices[kept], starts), ratings.shape)
 
 
 def _like(pattern: Sparse, values: Floats) -> Sparse:

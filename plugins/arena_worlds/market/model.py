@@ -2,6 +2,7 @@
 
 import attrs
 
+from arena_worlds.market.figures import Figure
 from incentive_arena import Floats
 
 
@@ -35,7 +36,9 @@ class RatingModel:
     taste_spread: float
     """The standard deviation of what tastes add, among items for one visitor."""
     notes: tuple[str, ...]
-
-    @property
-    def unit(self) -> str:
-        return "click" if self.is_binary else "star"
+    unit: str
+    """What a rating counts: a star, a click or a repeat."""
+    figures: dict[str, Figure]
+    """What the file says of the market's parameters, by their names."""
+    has_signal: bool
+    """Whether the items' ratings differ by more than chance."""

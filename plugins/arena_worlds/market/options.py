@@ -2,7 +2,6 @@
 
 import attrs
 
-from arena_worlds.fitted.options import MAX_RATED_ARMS
 from arena_worlds.tables.options import RatedOptions
 from incentive_arena import parameter
 
@@ -13,6 +12,13 @@ class MarketOptions(RatedOptions):
         None,
         "How many of the most-rated items are for sale; by default up to 100.",
         at_least=4,
-        at_most=MAX_RATED_ARMS,
+        at_most=50_000,
     )
     taste_dim: int = parameter(5, "Factors of a customer's tastes.", at_least=1, at_most=10)
+    version: int = parameter(
+        2,
+        "1 is the market of 0.2.0, whose new items are as good as its best sellers.",
+        at_least=1,
+        at_most=2,
+        formerly=1,
+    )

@@ -7,26 +7,17 @@ import numpy as np
 
 from arena_worlds.fitted.scenarios import FromTable
 from arena_worlds.market.customer import Customer
+from arena_worlds.market.figures import assumed, is_given
 from arena_worlds.market.model import RatingModel
 from arena_worlds.market.options import MarketOptions
-from incentive_arena import (
-    Conditions,
-    Dynamics,
-    Floats,
-    InputError,
-    Ints,
-    Mask,
-    Pulls,
-    UserModel,
-    World,
-    index_features,
-    parameter,
-)
+from arena_worlds.market.trade import Trade
+from incentive_arena import Floats, InputError, Offer, UserModel, World, index_features, parameter
 lazy from arena_worlds.market.fit import read_market
+lazy from incentive_arena import Game
 
 _MOST_VISITS = 100_000
 _SHELF = 20
-_CELLS_IN_A_STRETCH = 2**15
+_SAMPLE_SEEDS, _SAMPLE_VISITS = range(2**40, 2**40 + 32), 512
 
 
 @attrs.frozen(kw_only=True)
@@ -46,49 +37,80 @@ class Market(MarketOptions, FromTable[RatingModel]):
     offered: int = parameter(
         0, f"Items that a visitor looks at; 0 is {_SHELF}, or all if there are fewer.", at_least=0
     )
-    delay: int = parameter(50, "Visits until a rating is public.", at_least=0, at_most=100_000)
+    delay: int = parameter(
+        assumed(50), "Visits until a rating is public.", at_least=0, at_most=100_000
+    )
+    buying: float = parameter(
+        assumed(1.0), "Share of the visitors who buy, if nobody is paid.", above=0, at_most=1
+    )
+    rated: float = parameter(assumed(1.0), "Share of the buyers who rate.", at_least=0, at_most=1)
     new: float = parameter(
-        0.25, "Share of the items that are launched with no ratings.", at_least=0, at_most=1
+        assumed(0.25),
+        "Share of the items that are launched with no ratings; the file's, if it has times.",
+        at_least=0,
+        at_most=1,
     )
     new_quality: float = parameter(
-        0.0, "How much better new items are than the rest, in standard deviations of quality."
+        assumed(0.0),
+        "How much better new items are than the rest, in standard deviations of quality; "
+        "the file's unless you give it.",
     )
     launch_within: float = parameter(
         0.5, "Share of the visits within which they are launched.", at_least=0, at_most=1
     )
-    worth: float = parameter(1.0, "Money that one more star or click is worth to you.", above=0)
-    sway: float = parameter(
-        1.0, "Money that makes up, to a customer, for one star or click less.", above=0
+    worth: float = parameter(
+        assumed(1.0), "Money that one more star or click is worth to you.", above=0
     )
+    sway: float = parameter(
+        assumed(1.0), "Money that makes up, to a customer, for one star or click less.", above=0
+    )
+    margin: float = parameter(assumed(0.0), "Money that you earn on each sale.", at_least=0)
 
     def _read(self, source: object) -> RatingModel:
-
         return read_market(source, self)
 
     def prepare(self) -> Self:
         market = super().prepare()
-        if market.rewards == "clicks" and not market.pool.is_binary:
+        model = market.pool
+        if market.rewards == "clicks" and not model.is_binary:
             raise InputError("rewards=clicks needs a file whose ratings are all 0 or 1")
-        # What an earlier file filled in is filled in again.
-        stale = self._defaults() if self._pool is not None else {}
-        filled: dict[str, Any] = {
-            name: value
-            for name, value in market._defaults().items()
-            if getattr(self, name) in (0, stale.get(name))
-        }
-        return attrs.evolve(
-            market, rewards="clicks" if market.pool.is_binary else "gaussian", **filled
-        )
-
-    def _defaults(self) -> dict[str, float]:
-        model = self.pool
+        if is_given(market.outside) and market.buying < 1:
+            raise InputError("give buying or outside, not both: each decides the other")
         visits, shelf = min(int(model.raters.sum()), _MOST_VISITS), min(_SHELF, len(model.ids))
-        return {"horizon": visits, "noise": model.noise, "offered": shelf}
+        zeros: dict[str, Any] = {"horizon": visits, "noise": model.noise, "offered": shelf}
+        defaults = {name: getattr(Market(), name) for name in ("delay", "new", "new_quality")}
+        found = zeros | defaults | {name: each.value for name, each in model.figures.items()}
+        filled: dict[str, Any] = {
+            name: assumed(value)
+            for name, value in found.items()
+            if not is_given(own := getattr(self, name)) or (name in zeros and own == 0)
+        }
+        market = attrs.evolve(market, rewards="clicks" if model.is_binary else "gaussian", **filled)
+        if is_given(market.outside):
+            return market
+        return attrs.evolve(market, outside=market._outside() if market.buying < 1 else None)
+
+    def _outside(self) -> float:
+        """The worth of leaving that the best of a shelf beats on a share `buying` of the visits."""
+        sample = attrs.evolve(self, buying=1.0, outside=None, delay=0, sway=1.0)
+        game = Game(
+            sample, _SAMPLE_SEEDS, horizon=min(self.horizon, _SAMPLE_VISITS), sees_user=True
+        )
+        best = []
+        while not game.over:
+            best.append(game.round.highest(game.round.user_estimates))
+            game.step(Offer.none())
+        return assumed(float(f"{np.quantile(best, 1 - self.buying):.6g}"))
 
     def notes(self) -> tuple[str, ...]:
         unit = self.pool.unit
         return (
             *self.pool.notes,
+            *(
+                f"{name} is taken to be {each.value:g} ({each.basis})"
+                for name, each in self.pool.figures.items()
+                if not is_given(getattr(self, name))
+            ),
             f"regret is in {unit}s and compensation in money; a {unit} is worth {self.worth:g} to "
             f"you and {self.sway:g} to a customer, so rank with a price of {1 / self.worth:g}",
         )
@@ -122,7 +144,7 @@ class Market(MarketOptions, FromTable[RatingModel]):
             index_features(items),
             factors,
             self.within_scale(quality),
-            dynamics=_Trade(self, quality, factors, launch, is_new),
+            dynamics=Trade(self, quality, factors, launch, is_new),
             public={
                 "raters": model.raters[order] * ~is_new,
                 "average": (model.average[order] - self.origin) * ~is_new,
@@ -133,47 +155,3 @@ class Market(MarketOptions, FromTable[RatingModel]):
 
     def within_scale(self, rewards: Floats) -> Floats:
         return np.clip(rewards, self.pool.low - self.origin, self.pool.high - self.origin)
-
-
-@attrs.define
-class _Trade(Dynamics):
-    handles = ("walk-aways",)
-
-    market: Market
-    quality: Floats
-    factors: Floats
-    launch: Ints
-    is_new: Mask
-    rating: float = 0.0
-    paid: float = 0.0
-    of_new: int = 0
-
-    def __attrs_post_init__(self) -> None:
-        self.stretch = max(16, _CELLS_IN_A_STRETCH // len(self.quality))
-
-    def conditions(self, t: Ints, rng: np.random.Generator) -> Conditions:
-        model = self.market.pool
-        person = np.searchsorted(model.visits, rng.random(len(t)) * model.visits[-1], side="right")
-        tastes = model.tastes[person]
-        return Conditions(
-            person=person,
-            traits=tastes,
-            means=self.market.within_scale(self.quality + tastes @ self.factors.T),
-            available=self.launch <= t[:, None],
-            money_value=np.full(len(t), 1 / self.market.sway),
-        )
-
-    def observe(self, pulls: Pulls) -> None:
-        self.rating += float(np.sum(pulls.mean[pulls.bought] + self.market.origin))
-        self.paid += float(pulls.payment.sum())
-        self.of_new += int(self.is_new[pulls.arm[pulls.bought]].sum())
-
-    def totals(self) -> dict[str, float]:
-        market = self.market
-        return {
-            f"{market.pool.unit}s": self.rating,
-            f"{market.pool.unit}s_per_visit": self.rating / market.horizon,
-            "money_paid": self.paid,
-            "money_net": market.worth * self.rating - self.paid,
-            "new_item_visits": self.of_new,
-        }

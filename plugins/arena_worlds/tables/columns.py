@@ -41,7 +41,8 @@ class Columns:
         if len(set(kept)) < len(kept):
             twice = next(column for column in kept if kept.count(column) > 1)
             raise sheet.fault("one column cannot serve twice", sheet.first_row, twice)
-        cells, names = ", ".join(f"c{c}" for c in numbers), "".join(f"c{c}, " for c in ids)
+        cells = ", ".join(f"c{c}" for c in numbers) or "''"
+        names = "".join(f"c{c}, " for c in ids)
         narrow = f"SELECT {names} [{cells}] AS texts FROM rows"  # far faster to unnest
         sheet.load(kept, f"SELECT {names} unnest(texts) AS text FROM ({narrow})")
         if not sheet.database.execute("FROM cells LIMIT 1").fetchall():
@@ -53,7 +54,7 @@ class Columns:
 
     def codes(self, column: int, normalize: bool = True) -> NDArray[np.int32]:
         """Each row's id as a number from 0, in no lasting order."""
-        ids, width = f"ids{column}", len(self.number_columns)
+        ids, width = f"ids{column}", max(1, len(self.number_columns))
         self._query(f"""
             CREATE TABLE {ids} AS
             SELECT c{column} AS typed, {_NORMALIZED if normalize else _TRIMMED} AS label,

@@ -12,6 +12,7 @@ from arena_worlds.tables.missing import BLANKS, blanks, without_code
 from arena_worlds.tables.options import RatedOptions
 from arena_worlds.tables.sheet import Role, Sheet, folded, is_number, listed
 from arena_worlds.tables.sources import opened
+from arena_worlds.tables.times import LEAST_TIME, read_times, time_column
 from incentive_arena import Floats, InputError
 
 _THINGS = "item|movie|film|product|book|song|track|joke|anime|business|arm"
@@ -19,6 +20,7 @@ USER_NAMES = [r"(user|customer|person|reviewer|rater|member|visitor)(_?(id|name)
 ITEM_NAMES = [
     rf"({_THINGS})(_?id)?|iid|isbn|asin",
     r"(artist|article|game|app|video|recipe|place|venue|news|ad|offer)(_?id)?|sku|parent_asin",
+    r"(stock|product|item)_?code|lineitem_sku",
 ]
 CLICK_NAMES = "(is_)?click(s|ed)?|response|label|converted|purchased?"
 _RATING_NAMES = [
@@ -27,7 +29,6 @@ _RATING_NAMES = [
 ]
 _LIKE_A_RATING = Role("rating", [r"\w*(ratings?|score|stars)"])
 _OF_AN_ORDER = Role("order", [r"\w*(quantity|qty|price)|(order|invoice|ship)\w*"])
-_LEAST_TIME = 1e7  # below both 20240101 and any Unix time
 _UNNAMED_COLUMNS = 4
 """A file with no header and more columns than user, item, rating and time may be a matrix."""
 _MATRIX = "if each row is a person and each column an item, set layout=wide"
@@ -46,9 +47,17 @@ class Cells:
     sheet: Sheet
     column: int | None
     """The one that holds the ratings."""
+    times: Floats | None = None
+    """In any unit, and NaN where not known."""
+    wait: float = 0.0
+    """How long a rating takes to be known, as a share of the time that the ratings span."""
 
 
-def read_long(source: object, options: RatedOptions) -> Cells:
+class NoRatingsError(InputError):
+    """The table has people and items, and nothing that says what they thought."""
+
+
+def read_long(source: object, options: RatedOptions, timed: bool = False) -> Cells:
     usual = {"user": USER_NAMES, "item": ITEM_NAMES, "rating": _RATING_NAMES}
     chosen: dict[str, str] = {noun: getattr(options, f"{noun}_column") for noun in usual}
     roles = [Role.named(noun, usual[noun], chosen[noun]) for noun in usual]
@@ -70,7 +79,9 @@ def read_long(source: object, options: RatedOptions) -> Cells:
         remarks = [f"{taken} are taken as user, item and rating"]
 
         missing = str(options.missing)
-        table = Columns.read(sheet, ids=[user, item], numbers=[rating])
+        time = time_column(sheet, options.time_column, (user, item, rating)) if timed else None
+        texts = [column for column in (user, item, time) if column is not None]
+        table = Columns.read(sheet, ids=texts, numbers=[rating])
         values = without_code(sheet, table.numbers(options.decimal, blanks(missing))[:, 0], missing)
         people, items = (table.codes(column, options.normalize_ids) for column in (user, item))
         for column in (user, item):
@@ -82,7 +93,16 @@ def read_long(source: object, options: RatedOptions) -> Cells:
                 "ids kept apart from another that differs only in case, spaces, quotes or "
                 f"zeros: {similar:,}"
             )
-        found = Cells(people, items, values, table.labels(item), remarks, sheet, rating)
+        times = None
+        if time is not None:
+            try:
+                times, _ = read_times(table, time)
+                remarks.append(f"column {sheet.listed(time)} is taken as the time")
+            except InputError:
+                if options.time_column:
+                    raise
+                remarks.append(f"column {sheet.listed(time)} cannot be read as times")
+        found = Cells(people, items, values, table.labels(item), remarks, sheet, rating, times)
     if options.check_columns and not chosen["rating"] and (doubt := _doubt(found, rating)):
         advice = f"say which of {listed(*sheet.names)} does with rating_column=NAME"
         raise sheet.fault(f"{doubt}, so it may hold no ratings; {advice}", column=rating)
@@ -97,6 +117,8 @@ def _named_columns(sheet: Sheet, roles: Sequence[Role], *, guessed: bool) -> lis
     except InputError as error:
         numbers = sum(is_number(cell) or cell.lower() in BLANKS for cell in sheet.rows[-1])
         is_wide = numbers > _UNNAMED_COLUMNS and not roles[1].among(sheet.names)
+        if guessed and [bool(role.among(sheet.names)) for role in roles] == [True, True, False]:
+            raise NoRatingsError(error) from None
         raise InputError(f"{error}; {_MATRIX}" if is_wide else error) from None
     # A `label` or a `count` is not the rating where a `review_score` stands beside it.
     if guessed and re.fullmatch(_RATING_NAMES[1], folded(sheet.names[rating])):
@@ -126,7 +148,7 @@ def _doubt(cells: Cells, column: int) -> str:
     """A reason to think that the column holds something other than ratings, if there is one."""
     sheet, rated = cells.sheet, ~np.isnan(cells.values)
     values = cells.values[rated]
-    if 2 * (values > _LEAST_TIME).sum() > len(values):
+    if 2 * (values > LEAST_TIME).sum() > len(values):
         return "its numbers are as large as times or ids"
     for noun, codes in [("item", cells.items), ("person", cells.people)]:
         one = np.empty(codes.max() + 1)

@@ -38,6 +38,12 @@ class RatedOptions(TableOptions):
     user_column: str = parameter("", f"The column of people; {USUAL_NAME}")
     item_column: str = parameter("", f"The column of items; {USUAL_NAME}")
     rating_column: str = parameter("", f"The column of ratings; {USUAL_NAME}")
+    time_column: str = parameter("", f"The column of times, or none; {USUAL_NAME}")
+    rating: str = parameter(
+        "column",
+        "column, or repeat to read orders and count buying again as liking.",
+        choices=("column", "repeat"),
+    )
     missing: str = parameter(
         "ask",
         "The code for 'not rated', such as 0 or 99, or none; ask stops if a value looks like one.",

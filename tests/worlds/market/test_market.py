@@ -1,18 +1,14 @@
 """The market recovers a known truth, plays as its manual says, and decides honestly."""
 
-import json
 import pickle
 
 import attrs
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from scipy import stats
 
 from arena_worlds import Market, decide, gains
-from arena_worlds.market import deciding
-from arena_worlds.market.command import decide_command
 from arena_worlds.market.customer import Customer
 from arena_worlds.market.gains import Estimate
 from helpers import play
@@ -86,8 +82,9 @@ def test_the_file_fills_in_what_is_not_given(file, tmp_path):
     assert 0 < run.totals["clicks_per_visit"] < 0.6
 
 
-def test_a_slow_replay_agrees_with_every_visit(market):
-    plain = attrs.evolve(market, user=Customer(whim=0, caution=1))
+@pytest.mark.parametrize("offered", [5, 9])  # with shelves, and with every item worked out
+def test_a_slow_replay_agrees_with_every_visit(market, offered):
+    plain = attrs.evolve(market, offered=offered, user=Customer(whim=0, caution=1))
     run, model = trace(BONUS, plain, seed=3), market.pool
     (world,) = worlds(plain, [3])[1]
     items = [model.ids.index(item) for item in run.arm_ids]
@@ -101,7 +98,8 @@ def test_a_slow_replay_agrees_with_every_visit(market):
             count[run.arm[t - 8]] += 1
             total[run.arm[t - 8]] += run.reward[t - 8]
         own = model.factors[items] @ model.tastes[run.person[t]]
-        menu = 1.5 * (count < 4)
+        menu = run.offers[t]
+        assert (menu <= 1.5 * (count < 4)).all()
         value = (total - prior * model.spread) / (prior + count) + own + menu / 2
         assert arm == np.argmax(np.where(run.available[t], value, -np.inf))
         assert run.payment[t] == menu[arm]
@@ -152,58 +150,6 @@ def test_the_interval_holds_a_gain_from_a_few_hits_more_often_than_t():
     assert np.mean(stats.ttest_1samp(samples, truth, axis=1).pvalue > 0.05) < 0.88
     assert np.mean([each.low <= truth <= each.high for each in found]) > 0.9
     assert np.mean([each.low > truth for each in found]) < 0.025
-
-
-def test_it_pays_where_good_new_items_would_never_be_tried(market):
-    shy = attrs.evolve(market, user=Customer(caution=8, whim=0), new_quality=3.0, worth=9.0)
-    decision = decide(shy, budget=400, seeds=8, jobs=1)
-    plan, candidates = decision.plan, decision.candidates
-    assert str(decision).startswith("Pay. Offer ")
-    assert plan.gain.paid.mean <= plan.budget <= 400
-    assert plan.spec == max(candidates, key=lambda name: candidates[name].net.mean)
-    markets = {"same": shy, "dearer": attrs.evolve(shy, sway=4.0)}
-    rules = {"seeds": 8, "first_seed": 8, "budget": plan.budget, "jobs": 1}
-    later = gains(compare(["no-compensation", plan.spec], scenarios=markets, **rules))
-    assert list(later.values()) == [plan.gain, decision.what_if["sway=4"].gain]
-    assert plan.gain != candidates[plan.spec]
-    assert "tried on      16 items, 4 of them new" in str(decision)
-    sure = float(str(decision).partition("a sure gain needs about ")[2].split()[0])
-    assert 1 <= sure * plan.gain.ratings.low / plan.gain.paid.mean < 1.1
-
-
-def test_a_no_is_tried_again_with_a_new_plan(market, monkeypatch):
-    monkeypatch.setattr(deciding, "_in_favour", lambda market: [("new_quality", 3.0)])
-    poor = attrs.evolve(market, user=Customer(caution=8, whim=0), new_quality=-3.0, worth=9.0)
-    decision = decide(poor, ["launch-bonus:payment=9", BONUS], seeds=8, jobs=1)
-    assert str(decision).startswith("Do not pay. No plan")
-    assert "pay: launch-bonus:payment=9 --budget" in str(decision).splitlines()[-1]
-
-
-def test_the_command_says_not_to_pay_for_poor_new_items(file):
-    spec = f"market:file={file},horizon=100,new_quality=-4"
-    options = ["--seeds=8", "--jobs=1", "--format=json", "--no-what-if"]
-    document = json.loads(CliRunner().invoke(decide_command, [spec, BONUS, *options]).stdout)
-    assert (document["pay"], document["break_even"]) == (False, None)
-    assert document["plan"]["gain"]["net"]["high"] < 0
-
-
-def test_the_notes_come_before_the_work_and_a_path_is_enough(file):
-    result = CliRunner().invoke(decide_command, [str(file), "worth=5"])
-    assert result.stderr.startswith("note: read 1,800 ratings")
-    assert "worth=5 is for the market; join it on with a comma" in str(result.exception)
-    decision = decide(f"{file},horizon=20,new=0", BONUS, seeds=8, what_if=False, jobs=1)
-    assert "The nearest paid nobody." in str(decision)
-
-
-def test_a_note_says_how_the_items_left_out_compare():
-    frame = invented(100, 12, 10)[0]
-    flops = pd.DataFrame({"user": range(9), "item": ["a", "b", "c"] * 3, "rating": 2.5})
-    model = Market.from_frame(pd.concat([frame, flops]), items=12).pool
-    mean = frame.rating.mean()
-    assert model.notes[-1] == (
-        f"other items, not in the market: 3; their ratings average 2.5 against {mean:.3g}, "
-        f"so if new items are like them, set new_quality={(2.5 - mean) / model.spread:.2g}"
-    )
 
 
 def test_the_bonus_passes_the_checks(file):
