@@ -120,7 +120,7 @@ class _Trials:
                 turns_on = typed(hope) if best.pays else None
         verdict, pilot = "pay" if plan.pays else "do not pay", None
         if turns_on:
-            pilot = pilot_for(self.play, self.market, self.figures["sway"].high)
+            pilot = pilot_for(self.play, self.market, self.figures)
             if plan.pays or rows[turns_on].gain.net.mean > pilot.cost:
                 verdict = "run a pilot"
         found: dict[str, Any] = {"candidates": search.gains, "verdict": verdict, "what_if": rows}

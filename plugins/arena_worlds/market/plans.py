@@ -11,6 +11,7 @@ import attrs
 import numpy as np
 
 from arena_worlds.market.decision import Pilot, Plan, rounded_up
+from arena_worlds.market.figures import Figure
 from arena_worlds.market.gains import UNPAID, Gain, require_no_failure
 from arena_worlds.market.scenario import Market
 from incentive_arena import InputError, Results
@@ -107,9 +108,12 @@ def measured(
     }
 
 
-def pilot_for(play: Callable[..., Results], market: Market, sway: float) -> Pilot:
-    """A pilot whose coupons would move people even if it takes `sway` to make up for a star."""
-    payment = _in_coins(sway * _PILOT_PAYMENT * _appeal(market))
+def pilot_for(play: Callable[..., Results], market: Market, figures: Mapping[str, Figure]) -> Pilot:
+    """A pilot whose coupons would move even the most reluctant customers that are plausible."""
+    caution = figures["user.caution"].high if "user.caution" in figures else 0.0
+    given_up = _appeal(market) + caution * market.pool.spread
+    stars = max(_PILOT_PAYMENT * _appeal(market), 1.5 * given_up)
+    payment = _in_coins(figures["sway"].high * stars)
     spec, short = f"pilot:payment={payment:.10g}", attrs.evolve(market, horizon=_PILOT_VISITS)
     results = play([spec], scenarios={"market": short}, seeds=MIN_SEEDS)
     require_no_failure(results)
