@@ -28,6 +28,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "experiments",
         "tuning",
         "stepping",
+        "recommendations",
     ],
 )
 def test_the_examples_work(page, tmp_path):
@@ -47,6 +48,12 @@ def test_the_examples_work(page, tmp_path):
         text = text.replace(
             "arena compare --suite quick\n", "arena compare --suite quick --horizon 20\n"
         )
+        if page == "recommendations":  # an audit's size is in its runs, so it keeps some hundreds
+            text = text.replace("--suite persuasion", "--scenario recommendations")
+            text = re.sub(r"(--scenario recommendations) ", r"\1:audited=10 ", text)
+            text = text.replace("--seeds 2000", "").replace("compare", "compare --seeds 8")
+            text = re.sub(r"arena (audit|compare)", r"\g<0> --horizon 12", text)
+            text = text.replace("arena audit", "arena audit --seeds 800")
         if title:
             (tmp_path / title).write_text(text)
         for line in text.splitlines() if language == "sh" else ():

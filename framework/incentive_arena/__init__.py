@@ -12,6 +12,7 @@ from incentive_arena.registry.tunings import with_tuning
 from incentive_arena.toolkit.arrays import Floats, Ints, Mask, PerRun, index_features, pick, place
 from incentive_arena.toolkit.ridge import Ridge
 from incentive_arena.toolkit.streams import Rng
+lazy from incentive_arena.api.audit import Audit, audit
 lazy from incentive_arena.api.check import CheckFailed, Finding, check
 lazy from incentive_arena.api.compare import compare
 lazy from incentive_arena.api.game import Game
@@ -30,6 +31,7 @@ lazy from incentive_arena.results.sweeps import Sweep
 
 __all__ = [
     "ArenaWarning",
+    "Audit",
     "Campaign",
     "CheckFailed",
     "CompensationPolicy",
@@ -67,6 +69,7 @@ __all__ = [
     "Verification",
     "Visit",
     "World",
+    "audit",
     "check",
     "compare",
     "estimate",

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import attrs
 
+from incentive_arena.engine.evidence import evidence_bytes
 from incentive_arena.engine.nature import SIDES, Nature, side_of
 from incentive_arena.engine.sizes import run_sizes
 from incentive_arena.errors import InputError, explain
@@ -25,6 +26,7 @@ _CACHE_BYTES = 12e6
 _BATCH_BYTES = 250e6
 _LARGEST_BATCH = 128
 _LARGEST_UNBATCHED = 32  # such runs share less, and smaller batches reach the store sooner
+_AUDIT_BATCHES = 8  # an audit stores nothing, so its batches may be this many times as large
 
 
 @attrs.frozen(eq=False)
@@ -61,6 +63,7 @@ class PlannedScenario:
     changes: dict[str, frozenset[str]]
     """For each side."""
     public: frozenset[str]
+    arms: int
 
     @classmethod
     def of(cls, scenario: Named[Scenario], seed: int, index: SourceIndex) -> PlannedScenario:
@@ -70,7 +73,8 @@ class PlannedScenario:
         public = frozenset(nature.worlds[0].public)
         run_bytes, hot_bytes = run_sizes(nature)
         require_memory(run_bytes, f"one run of {scenario.name}")
-        return cls(scenario, fingerprint(scenario, index), run_bytes, hot_bytes, changes, public)
+        found = fingerprint(scenario, index)
+        return cls(scenario, found, run_bytes, hot_bytes, changes, public, nature.shape[1])
 
     def objection(self, policy: CompensationPolicy) -> str | None:
         return objection(policy, self.changes[side_of(policy)], self.public)
@@ -85,6 +89,21 @@ class Match:
     seeds: Sequence[int]
     budget: float | None
     price: float = 1.0
+    is_audit: bool = False
+    """Whether its runs are summed as evidence on their advice, in place of being scored."""
+
+    @property
+    def audit_seeds(self) -> range:
+        """A block for each first seed, so that no two stages of a tuning share an audit's luck."""
+        runs = self.scenario.named.instance.audit_runs
+        return range(self.seeds[0] * runs, (self.seeds[0] + 1) * runs)
+
+    def as_audit(self, seeds: range | None = None) -> Match:
+        scenario, name = self.scenario.named.instance, self.scenario.named.name
+        # The sums are held a few times over, and the bounds need several arrays of their size.
+        held = 8 * evidence_bytes(scenario.horizon, self.scenario.arms)[0]
+        require_memory(held, f"an audit of every round and pair of arms in {name}")
+        return attrs.evolve(self, seeds=seeds or self.audit_seeds, is_audit=True)
 
     @property
     def unhandled(self) -> str | None:
@@ -113,7 +132,10 @@ class Match:
     def largest_batch(self) -> int:
         most = _LARGEST_BATCH if self.mechanism.named.instance.batched else _LARGEST_UNBATCHED
         cached = max(4, _CACHE_BYTES // self.scenario.hot_bytes)
-        return max(1, int(min(most, cached, _BATCH_BYTES // self.scenario.run_bytes)))
+        held = self.scenario.run_bytes
+        if self.is_audit:
+            most, held = most * _AUDIT_BATCHES, held + evidence_bytes(1, self.scenario.arms)[1]
+        return max(1, int(min(most, cached, _BATCH_BYTES // held)))
 
 
 Batch = tuple[Match, list[int]]

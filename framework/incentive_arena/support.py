@@ -6,7 +6,14 @@ These may change in any release.
 from incentive_arena.files import spreadsheet_text, write_atomically
 from incentive_arena.protocol.assumptions import Assumptions, LinearFit, largest_norm
 from incentive_arena.protocol.changes import CHANGES
-from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON, require_memory
+from incentive_arena.protocol.limits import (
+    AUDIT_RUNS,
+    MAX_ARMS,
+    MAX_AUDIT_RUNS,
+    MAX_DIM,
+    MAX_HORIZON,
+    require_memory,
+)
 from incentive_arena.protocol.players import mechanism_version
 from incentive_arena.protocol.suites import DEFAULT_FLOOR
 from incentive_arena.registry.specs import canonical_spec
@@ -16,6 +23,7 @@ lazy from incentive_arena.results.comparing import Difference, differences, suit
 lazy from incentive_arena.results.document import DETAILS
 lazy from incentive_arena.results.records import (
     TRACKS,
+    AuditRecord,
     Curve,
     Entry,
     MechanismInfo,
@@ -27,19 +35,22 @@ lazy from incentive_arena.results.records import (
     WorstScenario,
 )
 lazy from incentive_arena.results.replaying import installed_terms, spelt_today, suite_spec
-lazy from incentive_arena.results.statistics import MIN_SEEDS
+lazy from incentive_arena.results.statistics import MIN_SEEDS, combined
 lazy from incentive_arena.results.unranked import Unranked
 
 __all__ = [
+    "AUDIT_RUNS",
     "CHANGES",
     "DEFAULT_FLOOR",
     "DETAILS",
     "MAX_ARMS",
+    "MAX_AUDIT_RUNS",
     "MAX_DIM",
     "MAX_HORIZON",
     "MIN_SEEDS",
     "TRACKS",
     "Assumptions",
+    "AuditRecord",
     "CampaignHistory",
     "Curve",
     "Difference",
@@ -55,6 +66,7 @@ __all__ = [
     "WorstScenario",
     "are_index_features",
     "canonical_spec",
+    "combined",
     "differences",
     "installed_terms",
     "largest_norm",

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import attrs
 from wcwidth import width
 
+from arena_leaderboard.audits import AUDIT_NOTE, audit_columns, audited_rows
 from arena_leaderboard.tables import Cell, Column, Table
 from arena_leaderboard.wording import (
     number,
@@ -34,6 +35,7 @@ class Board:
 
 IN_DETAIL = "details"
 WORST = "each row's worst scenario"
+AUDITS = "each row's audits"
 BY_SCENARIO = "score in each scenario"
 INTERVALS = "95% interval in each scenario"
 BY_AXIS = "score along each axis"
@@ -108,6 +110,10 @@ def _tables(results: Results, track: str, show: Collection[str]) -> Iterator[Tab
     reasons = [(visible(name), visible(results.unranked[name].reason)) for name in others]
     columns = [*_main_columns(results, standings), *_tuning_column(results, standings)]
     yield Table(track, "", standings, columns, reasons)
+    if audited := audited_rows(results):
+        partial = [name for name in others if name in audited]
+        table = Table(track, AUDITS, standings, [], partial=partial)
+        yield attrs.evolve(table, columns=audit_columns(results, table.names))
     if _shows_worst(results, standings):
         yield Table(track, WORST, standings, list(_worst_columns(results, standings)))
     if standings and (fields := detail_fields(show)):
@@ -227,6 +233,8 @@ def _notes(results: Results, show: Collection[str]) -> Iterator[str]:
     if not results.ratios:
         return
     yield from _score_notes(results)
+    if audited_rows(results):
+        yield AUDIT_NOTE
     if len(results.setup.seeds) < MIN_SEEDS:
         yield f"With fewer than {MIN_SEEDS} seeds there is no interval, and the order is untested."
     elif any(standing.tied_with for standing in results.ranking):

@@ -10,6 +10,7 @@ from incentive_arena.support import MechanismInfo, Origin, ScenarioInfo
 TRACK_MEANINGS = {
     "gap": "mechanisms that see only the system's features",
     "no-gap": "mechanisms that are shown the user's features and estimates",
+    "advice": "mechanisms that only recommend, ranked if following them is in people's interest",
 }
 
 # Controls, line separators, the marks that reorder text, and what XML cannot hold.

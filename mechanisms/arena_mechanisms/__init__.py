@@ -1,5 +1,9 @@
 """The built-in mechanisms. They register as anyone else's would."""
 
+from arena_mechanisms.advice.full_disclosure import FullDisclosure
+from arena_mechanisms.advice.hidden_exploration import HiddenExploration
+from arena_mechanisms.advice.thompson import Thompson
+from arena_mechanisms.advice.warm_thompson import WarmThompson
 from arena_mechanisms.paper.ilinucb_infogap import ILinUCBInfoGap
 from arena_mechanisms.paper.ilinucb_nogap import ILinUCBNoGap
 from arena_mechanisms.paper.no_compensation import NoCompensation
@@ -60,4 +64,8 @@ def arena_compensation_policies() -> dict[str, CompensationPolicy]:
         "trial-nogap": TrialNoGap(),
         "launch-bonus": LaunchBonus(),
         "pilot": Pilot(),
+        "full-disclosure": FullDisclosure(),
+        "hidden-exploration": HiddenExploration(),
+        "warm-thompson": WarmThompson(),
+        "thompson": Thompson(),
     }

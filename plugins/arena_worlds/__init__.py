@@ -2,7 +2,7 @@
 
 lazy import click
 
-from arena_worlds import changing, conformance, users, wild
+from arena_worlds import advice, changing, conformance, users, wild
 from arena_worlds.fitted.scenarios import Arms, Ratings
 from arena_worlds.market.customer import Customer
 from arena_worlds.market.figures import Figure
@@ -33,6 +33,8 @@ def arena_user_models() -> dict[str, UserModel]:
         "sample-mean": users.SampleMean(),
         "public-record": changing.crowd.PublicRecord(),
         "customer": Customer(),
+        "follower": advice.people.Follower(),
+        "bayesian": advice.people.Bayesian(),
     }
 
 
@@ -53,6 +55,7 @@ def arena_scenarios() -> dict[str, Scenario]:
         **standard.SCENARIOS,
         **changing.SCENARIOS,
         **wild.SCENARIOS,
+        **advice.SCENARIOS,
         "market": Market(),
         "ratings": Ratings(),
         "arms": Arms(),
@@ -61,9 +64,8 @@ def arena_scenarios() -> dict[str, Scenario]:
 
 @hookimpl
 def arena_suites() -> dict[str, Suite]:
-    return (
-        standard.SUITES | wild.SUITES | {"field": changing.SUITE, "conformance": conformance.SUITE}
-    )
+    others = {"field": changing.SUITE, "persuasion": advice.SUITE, "conformance": conformance.SUITE}
+    return standard.SUITES | wild.SUITES | others
 
 
 @hookimpl

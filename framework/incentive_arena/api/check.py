@@ -27,6 +27,8 @@ from incentive_arena.workers.runner import MatchResult
 
 _SUITE = "conformance"
 """The suite of small games. Those in which nothing changes are played by every check."""
+_ADVICE_SUITE = "persuasion"
+_ADVICE_GAMES: tuple[dict[str, float], ...] = ({"delay": 9}, {"outside": 0.45}, {"rated": 0.5})
 _FOLLOW = "follow round.features, outcome.features and outcome.t"
 _MASK = (
     "learn a reward only where outcome.rated, as in ridge.update(..., where=outcome.rated), and "
@@ -86,14 +88,20 @@ class _Examiner:
 
     def findings(self, scenario: str | None) -> Iterator[Finding]:
         policy = self.mechanism.instance
+        if policy.advises and not scenario:
+            scenario = self._members(_ADVICE_SUITE)[-1]  # which has arms enough to leave some out
         every = list(map(self._match, self._members(_SUITE)))
         applicable = [match for match in every if not match.unhandled]
         small = self._match(scenario) if scenario else (applicable or every)[0]
         if small.unhandled:
             raise InputError(f"{small.unhandled}; give a scenario in which it is applicable")
+        instance = small.scenario.named.instance
+        if not instance.allows_pay:
+            # Advice may rely on a prior without saying so, so it stays in such worlds.
+            others = (self._match(changed(instance, **each)) for each in _ADVICE_GAMES)
+            applicable = [small, *(match for match in others if not match.unhandled)]
         games = [match for match in applicable if _kinds(match)]
         varied = [match for match in applicable[1:] if not _kinds(match)]
-        instance = small.scenario.named.instance
         few = self._match(changed(instance, offered=2 if scenario else 4))
         last, twin = _last_seed(small), self._match(instance, _other_form(policy))
         each_game = [(game, _last_seed(game)) for game in games]
@@ -170,7 +178,7 @@ class _Examiner:
         played: dict[Match, MatchResult] = {}
         with runner(1, None, self.timeout, cache=False, progress=False) as workers:
             for match in (*essential, *others):
-                played |= workers.run([match], repeat=False)
+                played |= workers.run([match], vet=False)
                 if played[match].error and match in essential:
                     break
         return played
@@ -211,7 +219,8 @@ class _Examiner:
 
     def _speed(self, otherwise: Match) -> Finding:
         match = self._match(self._members(DEFAULT_SUITE)[0])
-        where = (otherwise if match.unhandled else match).scenario.named
+        elsewhere = match.unhandled or not otherwise.scenario.named.instance.allows_pay
+        where = (otherwise if elsewhere else match).scenario.named
         scenario = where.instance
         seeds, rounds, seconds = range(32), 0, 0.0
         while seconds < _TIMED_SECONDS and rounds < scenario.horizon:

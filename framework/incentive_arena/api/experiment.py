@@ -19,6 +19,7 @@ from incentive_arena.protocol.players import CompensationPolicy, mechanism_versi
 from incentive_arena.protocol.suites import DEFAULT_FLOOR, Suite
 from incentive_arena.protocol.worlds import Scenario
 from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE, Kind
+from incentive_arena.registry.loading import DISTRIBUTION
 from incentive_arena.registry.registry import Named, Registry, StrPath
 from incentive_arena.registry.specs import (
     canonical_spec,
@@ -99,6 +100,7 @@ class Experiment:
             terms.draw,
             float(terms.floor),
         )
+        _require_one_kind(chosen)
         index = index or SourceIndex()
         return cls(
             registry, index, setup, [PlannedScenario.of(each, first, index) for each in chosen]
@@ -132,11 +134,31 @@ class Experiment:
     def applicable(
         self, mechanisms: Sequence[Named[CompensationPolicy]]
     ) -> list[Named[CompensationPolicy]]:
-        """Those that can play at least one of the scenarios."""
-        return [m for m in mechanisms if not all(s.objection(m.instance) for s in self.scenarios)]
+        """Those that are meant for such a game, and can play at least one of the scenarios.
+
+        A plugin need not say that it advises, so all plugins play where there is no money.
+        """
+
+        def is_meant(mechanism: Named[CompensationPolicy]) -> bool:
+            if self.scenarios[0].named.instance.allows_pay:
+                return not mechanism.instance.advises
+            provider = mechanism.provider
+            return mechanism.instance.advises or not provider or provider.name != DISTRIBUTION
+
+        meant = filter(is_meant, mechanisms)
+        return [m for m in meant if not all(s.objection(m.instance) for s in self.scenarios)]
 
     def run(self, mechanisms: Sequence[Named[CompensationPolicy]], runner: Runner) -> Results:
         return assemble(self.setup, runner.run(self.matches(mechanisms)), self.registry)
+
+
+def _require_one_kind(scenarios: Sequence[Named[Scenario]]) -> None:
+    kinds = {bool(each.instance.allows_pay): each.name for each in reversed(scenarios)}
+    if len(kinds) > 1:
+        raise InputError(
+            f"{kinds[True]} has money and {kinds[False]} has none, so they are ranked on different "
+            "tracks; compare them in two commands"
+        )
 
 
 def listed(choice: Choice[Any]) -> Listed:

@@ -84,6 +84,10 @@ class FreshCheck:
         stopped = {entry.mechanism: entry for entry in fresh.entries if entry.status != "ok"}
         for name, entry in stopped.items():
             self.problems.append(f"{name} in {entry.scenario} did not run {where}: {entry.error}")
+        for standing in self.claimed.ranking:
+            why = fresh.unranked.get(standing.mechanism)
+            if why and why.status == "audit-failed":
+                self.problems.append(f"{standing.mechanism} is ranked, but {where} {why.reason}")
         return fresh, [name for name in fresh.ratios if name not in stopped]
 
     def _report(

@@ -29,6 +29,7 @@ def list_registered(plugins: tuple[Path, ...]) -> None:
                 if not hasattr(entry.instance, "sees_user")
                 else ["no-gap track" if entry.instance.sees_user else "gap track"]
             )
+            track = ["advice track"] if getattr(entry.instance, "advises", False) else track
             about = ", ".join([str(entry.provider), *track])
             click.echo(f"  {click.style(entry.name, bold=True)}  ({about})")
             for line in filter(None, _lines(registry, kind, entry, explained)):

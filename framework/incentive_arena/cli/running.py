@@ -116,6 +116,31 @@ def trace(plugins: tuple[Path, ...], out: Path | None, plot: Path | None, **argu
     deliver(lambda: say(summary), {out: run.save, plot: _figure_saver(registry, run, **look)})
 
 
+@click.command(short_help="Test whether following a mechanism's advice is in people's interest.")
+@click.argument("mechanism")
+@click.option("--scenario", metavar="SCENARIO", default="recommendations", show_default=True)
+@click.option("--seeds", type=int, help="Runs.  [default: those behind a rank, usually 2,000]")
+@options.first_seed
+@options.horizon
+@options.workers
+@click.option("--format", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.option("--plot", type=FIGURE_FILE, help="Draw the gains over time: PNG, SVG or PDF.")
+def audit(plugins: tuple[Path, ...], format: str, plot: Path | None, **arguments: Any) -> None:
+    """Test whether following a mechanism's advice is in people's interest, in every round at once.
+
+    Exits 1 if some advice surely loses. With too few seeds to tell, the verdict is "inconclusive".
+    """
+    registry = Registry.load(plugins)
+    found = arena.audit(plugins=registry, progress=sys.stderr.isatty(), **arguments)
+
+    def print_report() -> None:
+        for line in found.to_json().splitlines() if format == "json" else found.lines():
+            say(line)
+
+    deliver(print_report, {plot: _figure_saver(registry, found)})
+    sys.exit(1 if found.passed is False else 0)
+
+
 def _figure_saver(registry: Registry, data: Any, **look: str | None) -> Callable[[Path], None]:
     def save(path: Path) -> None:
         draw = registry.resolve(FORMAT, path.suffix[1:].lower()).instance
@@ -124,4 +149,4 @@ def _figure_saver(registry: Registry, data: Any, **look: str | None) -> Callable
     return save
 
 
-COMMANDS = [compare, trace]
+COMMANDS = [compare, trace, audit]

@@ -79,7 +79,8 @@ class BatchGame:
         runs, arms = self._nature.shape
         cap = math.inf if budget is None else float(budget)  # as the kernels take it
         self._budget = np.full(runs, cap * (1 - RESERVE) if scenario.allows_pay else 0.0)
-        self._offers, self._scratch = Offers(runs, arms), np.empty(arms)
+        self._offers = Offers(runs, arms, may_leave=scenario.outside is not None)
+        self._scratch = np.empty(arms)
         extras = self._nature.dynamic, self._system.changes, scenario.offered, recorder
         self._is_plain = not any(extras)
         """Whether it is the paper's game, whose rounds can skip all that the others need."""

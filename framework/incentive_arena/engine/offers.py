@@ -8,7 +8,7 @@ import numpy as np
 from incentive_arena import kernels
 from incentive_arena.errors import RunError
 from incentive_arena.protocol.rounds import Offer
-from incentive_arena.toolkit.arrays import Floats, Mask
+from incentive_arena.toolkit.arrays import Floats, Ints, Mask
 
 _INT, _FLOAT = np.dtype(np.int64), np.dtype(np.float64)
 _NOTHING = Offer.none().amount
@@ -24,9 +24,11 @@ class InvalidOffer(RunError):
 class Offers:
     """A round's offers for a batch, copied into arrays that the next round uses again."""
 
-    def __init__(self, runs: int, arms: int) -> None:
+    def __init__(self, runs: int, arms: int, *, may_leave: bool = False) -> None:
         self.named, self.amount = np.full(runs, -1), np.zeros(runs)
         """-1 and 0 in the runs that name no arm."""
+        self._away = np.zeros(runs, bool) if may_leave else None
+        """The runs that advise walking away."""
         self._menu, self._no_menu = np.zeros((runs, arms)), np.zeros((runs, 0))
         self.menu = self._no_menu
         """It has no columns if no run offers a menu."""
@@ -47,6 +49,10 @@ class Offers:
                 self._put(own, run)
         else:
             self._put(offer, None)
+        if self._away is not None:
+            self._away = (self.named == available.shape[1]) & (self.amount == 0)
+            self.named[self._away] = -1
+            self._unnamed += int(np.count_nonzero(self._away))
         # This also cuts each promise to what is left, so that nobody is misled.
         run, unnamed = kernels.screen(self.named, self.amount, self.menu, available, budget)
         if run >= 0 or unnamed != self._unnamed:
@@ -107,25 +113,35 @@ class Offers:
             raise InvalidOffer(f"arm {arm} is outside 0 to {available.shape[1] - 1}", run)
         raise InvalidOffer(f"arm {arm} is not on offer; choose with round.best", run)
 
+    def advice(self) -> Ints:
+        """Each run's named arm; one past the last for walking away, and -1 for none."""
+        if self._away is None:
+            return self.named.copy()
+        return np.where(self._away, self._menu.shape[1], self.named)
+
     def of_run(self, run: int) -> Offer:
         has_menu = run in self._with_menu or None in self._with_menu
         menu, message = self.menu[run].copy() if has_menu else None, self._messages.get(run)
+        if self._away is not None and self._away[run]:
+            return Offer(self._menu.shape[1], 0.0, menu, message)
         if self.named[run] < 0:
             return Offer(payments=menu, message=message)
         return Offer(self.named[run], self.amount[run], menu, message)
 
     def of_batch(self) -> Offer:
-        """Where runs offer differently, arm -1 marks those that name none."""
+        """Where runs offer differently, arm -1 marks those that name none.
+
+        Messages that differ in shape, or that only some runs send, are an array of objects.
+        """
         menu, message = self.menu.copy() if self.menu.size else None, None
         if messages := self._messages:
             if len(messages) < len(self.named) or len(set(map(np.shape, messages.values()))) > 1:
-                raise InvalidOffer(
-                    "a batched user model needs a message of one shape from every run"
-                )
-            message = np.array(list(messages.values()))
-        if self._unnamed == len(self.named):
+                message = np.fromiter(map(messages.get, range(len(self.named))), object)
+            else:
+                message = np.array(list(messages.values()))
+        if self._unnamed == len(self.named) and (self._away is None or not self._away.any()):
             return Offer(payments=menu, message=message)
-        return Offer(self.named.copy(), self.amount.copy(), menu, message)
+        return Offer(self.advice(), self.amount.copy(), menu, message)
 
     def payments(self) -> Floats:
         """(runs, arms): what each arm would be paid."""

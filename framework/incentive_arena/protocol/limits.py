@@ -12,6 +12,7 @@ MAX_ARMS = 1_000_000
 MAX_DIM = 100_000
 MAX_HORIZON = 1_000_000_000
 MAX_SEEDS = 100_000
+AUDIT_RUNS, MAX_AUDIT_RUNS = 2000, 1_000_000
 SCORING_SEEDS = 2**32
 """Scoring seeds lie below this and tuning seeds above it, so the two never meet."""
 

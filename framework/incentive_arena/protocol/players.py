@@ -23,6 +23,8 @@ class CompensationPolicy(Component, ABC):
     """Whether it is shown the user's features and estimates, which puts it on the no-gap track."""
     sees_price: ClassVar[bool] = False
     """Whether it is shown `setting.price`, so that each price needs runs of its own."""
+    advises: ClassVar[bool] = False
+    """Whether it only recommends, so that `compare` plays it unasked only where nobody is paid."""
     handles: ClassVar[Collection[str]] = HANDLED_BY_DEFAULT
     """The `CHANGES` that it can follow, where it is applicable.
 

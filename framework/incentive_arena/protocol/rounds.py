@@ -118,7 +118,7 @@ class Offer:
 
     @classmethod
     def recommend(cls, arm: PerRun, *, message: Any = None) -> Offer:
-        """Name `arm`, and pay nothing."""
+        """Name `arm`, and pay nothing. One past the last arm is the advice to walk away."""
         return cls.single(arm, 0.0, message=message)
 
     def paid_for(self, arm: PerRun) -> PerRun:
@@ -208,6 +208,8 @@ class Round:
         arm, amount = np.empty(len(self._tie_order), np.int64), np.empty(len(self._tie_order))
         np.copyto(arm, -1 if offer.arm is None else offer.arm)  # assigning would round 0.7 to 0
         np.copyto(amount, offer.amount)
+        if outside is not None:
+            arm[(arm == self._tie_order.shape[1]) & (least > -math.inf)] = -1
         if not kernels.choose(*self._with_runs(values), self._tie_order, arm, amount, least, arm):
             if arm.max() >= (arms := self._tie_order.shape[1]):
                 raise RunError(f"the offer's arm {arm.max()} is outside 0 to {arms - 1}")

@@ -10,7 +10,7 @@ import numpy as np
 from incentive_arena.errors import InputError
 from incentive_arena.protocol.changes import Dynamics
 from incentive_arena.protocol.component import Component
-from incentive_arena.protocol.limits import MAX_ARMS, MAX_DIM, MAX_HORIZON
+from incentive_arena.protocol.limits import AUDIT_RUNS, MAX_ARMS, MAX_DIM, MAX_HORIZON
 from incentive_arena.protocol.parameters import parameter
 from incentive_arena.protocol.players import UserModel
 from incentive_arena.toolkit.arrays import Floats, are_index_features
@@ -125,8 +125,20 @@ class Scenario(Component, ABC):
 
     @property
     def allows_pay(self) -> bool:
-        """Whether there is money in its game. If not, every offer is cut to nothing."""
+        """Whether there is money in its game. If not, offers are cut to advice, and audited."""
         return True
+
+    @property
+    def audit_runs(self) -> int:
+        """The runs in the audit that a mechanism must pass for a rank, where there is no money."""
+        return AUDIT_RUNS
+
+    def posterior_means(self, pulls: Floats, rewards: Floats) -> Floats | None:
+        """Each arm's exact expected mean after that many pulls with that total reward, if known.
+
+        The arms are on the last axis. With it, an audit needs fewer runs.
+        """
+        return None
 
     @property
     def noise_scale(self) -> float:

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from incentive_arena.engine.ledger import TOTALS, checkpoints
-from incentive_arena.plan import Match, PlannedMechanism
+from incentive_arena.plan import Match
 from incentive_arena.protocol.parameters import summary
 from incentive_arena.protocol.players import mechanism_version
 from incentive_arena.registry.loading import FILE_MODULE
 from incentive_arena.registry.registry import Named, Registry
 from incentive_arena.registry.specs import without_paths
 from incentive_arena.results.document import Results
+from incentive_arena.results.gains import judged
 from incentive_arena.results.records import (
     PER_SEED,
     Curve,
@@ -49,9 +50,10 @@ def assemble(setup: Setup, played: Mapping[Match, MatchResult], registry: Regist
         if result.runs
     }
     prices = {match.mechanism: match.price for match in played}
+    tracks = {match.mechanism: _track(match) for match in played}
     mechanisms = (
         MechanismInfo(
-            track=_track(each),
+            track=tracks[each],
             tuning=each.named.tuning,
             version=mechanism_version(each.named.instance),
             rule=_rule(type(each.named.instance)),
@@ -83,8 +85,10 @@ def _rule(kind: type) -> str:
     return f"{kind.__module__.partition('.')[0]}.{kind.__qualname__}"
 
 
-def _track(mechanism: PlannedMechanism) -> Track:
-    return "no-gap" if mechanism.named.instance.sees_user else "gap"
+def _track(match: Match) -> Track:
+    if not match.scenario.named.instance.allows_pay:
+        return "advice"
+    return "no-gap" if match.mechanism.named.instance.sees_user else "gap"
 
 
 def origin_of(named: Named[Any], fingerprint: Fingerprint) -> Origin:
@@ -103,7 +107,7 @@ def origin_of(named: Named[Any], fingerprint: Fingerprint) -> Origin:
 
 def _entry(match: Match, result: MatchResult) -> Entry:
     mechanism, scenario = match.names
-    track, seeds = _track(match.mechanism), tuple(match.seeds)
+    track, seeds = _track(match), tuple(match.seeds)
     if result.not_applicable:
         return Entry(mechanism, scenario, track, "not-applicable", result.not_applicable, seeds)
     if result.error:
@@ -114,6 +118,10 @@ def _entry(match: Match, result: MatchResult) -> Entry:
     per_seed: dict[str, Any] = {name: tuple(totals[name].tolist()) for name in PER_SEED}
     curves = np.array([run.curves for run in result.runs])
     own = sorted({name for run in result.runs for name in run.own_totals})
+    audit = None
+    if result.evidence:
+        outside = match.scenario.named.instance.outside
+        audit, _ = judged(result.evidence, outside, match.audit_seeds[0])
     return Entry(
         mechanism,
         scenario,
@@ -127,6 +135,7 @@ def _entry(match: Match, result: MatchResult) -> Entry:
         own_totals={
             name: tuple(float(run.own_totals.get(name, 0)) for run in result.runs) for name in own
         },
+        audit=audit,
     )
 
 

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import attrs
 
@@ -13,7 +14,13 @@ from incentive_arena.registry.kinds import SCENARIO, SUITE
 from incentive_arena.registry.registry import Plugins, Registry
 from incentive_arena.registry.specs import canonical_spec
 from incentive_arena.results.document import Results
-from incentive_arena.results.records import PER_SEED, Entry, MechanismInfo, ScenarioInfo
+from incentive_arena.results.records import (
+    PER_SEED,
+    AuditRecord,
+    Entry,
+    MechanismInfo,
+    ScenarioInfo,
+)
 from incentive_arena.results.replaying import spelt_today, suite_spec
 from incentive_arena.results.statistics import LEAST_BASELINE
 
@@ -190,6 +197,22 @@ def _entry(a: Entry, b: Entry, scenario: ScenarioInfo) -> Iterator[Difference]:
         curves = (attrs.astuple(getattr(e, f"{total}_curve"), recurse=False) for e in (a, b))
         for ours, theirs in zip(*curves, strict=True):
             yield from _apart(what, scenario.checkpoints, ours, theirs, scales[total])
+    if a.audit and b.audit:
+        yield from _audit(f"the audit of {where}", a.audit, b.audit)
+
+
+def _audit(what: str, a: AuditRecord, b: AuditRecord) -> Iterator[Difference]:
+    def parts(audit: AuditRecord) -> dict[str, Any]:
+        fields = attrs.asdict(audit)
+        worst = {f"worst.{name}": value for name, value in (fields.pop("worst") or {}).items()}
+        return fields | {"worst": bool(worst)} | worst
+
+    ours, theirs, rounding = parts(a), parts(b), _ROUNDING * b.tolerance
+    for name, one in ours.items():
+        other = theirs.get(name, "missing")
+        floats = isinstance(one, float) and isinstance(other, float)
+        if not (floats and math.isclose(one, other, rel_tol=TOLERANCE, abs_tol=rounding)):
+            yield from _unequal(f"{name} in {what}", one, other)
 
 
 def _size(values: Sequence[float]) -> float:

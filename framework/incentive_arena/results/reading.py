@@ -10,6 +10,7 @@ lazy import cattrs
 
 from incentive_arena.errors import InputError
 from incentive_arena.registry.specs import Plain
+from incentive_arena.results.gains import verdict
 from incentive_arena.results.records import (
     PER_SEED,
     Entry,
@@ -130,6 +131,11 @@ def _require_consistent(file: ResultsFile) -> None:
         _require(entry.seeds == setup.seeds, f"{where} has other seeds than the setup")
         if entry.status != "ok":
             continue
+        audited = (entry.audit is not None) == (entry.track == "advice")
+        _require(audited, f"{where} needs an audit if, and only if, it is on the advice track")
+        if audit := entry.audit:
+            follows = audit.passed is verdict(audit.worst, audit.detectable_loss, audit.tolerance)
+            _require(follows, f"the verdict on {where} is not what its audit's numbers give")
         totals = {name: getattr(entry, name) for name in PER_SEED}
         for name, values in (totals | {"random_regret": scenario.random_regret}).items():
             whole = len(values) == len(setup.seeds) and _sane(values)

@@ -10,8 +10,8 @@ from incentive_arena.protocol.parameters import Tuning
 from incentive_arena.registry.specs import Plain
 from incentive_arena.toolkit.arrays import Floats
 
-Track = Literal["gap", "no-gap"]
-TRACKS: tuple[Track, ...] = ("gap", "no-gap")
+Track = Literal["gap", "no-gap", "advice"]
+TRACKS: tuple[Track, ...] = ("gap", "no-gap", "advice")
 
 
 @attrs.frozen
@@ -98,6 +98,57 @@ class Curve:
 
 
 @attrs.frozen
+class Gain:
+    """What following one piece of advice gains over another option, in the runs that gave it."""
+
+    round: int
+    """Counted from 0, as `round.t` is."""
+    recommended: int
+    instead: int
+    gain: float
+    low: float
+    high: float
+    """Its 95% interval, which holds together with those of all other rounds and pairs."""
+    runs: int
+
+
+@attrs.frozen
+class AuditRecord:
+    """Whether following a mechanism's advice is in people's interest, in one scenario."""
+
+    passed: bool | None
+    """None if no loss was found, but the runs are too few to rule one out."""
+    worst: Gain | None
+    """The gain with the lowest `high`. None if nobody ever had a choice."""
+    detectable_loss: float
+    """Any larger loss was found or ruled out. It is a gain times the share of runs so advised."""
+    tolerance: float
+    """The largest `detectable_loss` that counts as a pass."""
+    runs: int
+    first_seed: int
+    walking_away: int | None
+    """The number that stands for it in `worst`, one past the last arm; None where nobody can."""
+
+    @property
+    def verdict(self) -> str:
+        return {True: "passed", False: "failed", None: "inconclusive"}[self.passed]
+
+    @property
+    def weakest(self) -> str:
+        """`worst` in words."""
+        if not (w := self.worst):
+            return "nobody had a choice"
+        advice, other = (
+            "walking away" if option == self.walking_away else f"arm {option}"
+            for option in (w.recommended, w.instead)
+        )
+        return (
+            f"in round {w.round:,}, {advice} gains {w.gain:.3g} over {other} "
+            f"(95% interval {w.low:.3g} to {w.high:.3g})"
+        )
+
+
+@attrs.frozen
 class Entry:
     """One mechanism in one scenario: totals, one for each seed. Empty if it did not run."""
 
@@ -117,6 +168,8 @@ class Entry:
     compensation_curve: Curve = Curve()
     own_totals: dict[str, tuple[float, ...]] = attrs.field(factory=dict, hash=False)
     """What the scenario counts for itself, by name."""
+    audit: AuditRecord | None = None
+    """On the advice track, from runs of its own."""
 
     def costs(self, price: float) -> Floats:
         """For each seed, regret + price x compensation."""

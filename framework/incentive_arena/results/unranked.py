@@ -37,7 +37,24 @@ def _saw_another_price(info: MechanismInfo, _: Sequence[Entry], setup: Setup) ->
         yield Unranked("other-price", reason, comparable=False)
 
 
-CAUSES: tuple[Cause, ...] = (_did_not_finish, _saw_another_price)
+def _no_pass_in_audit(_: MechanismInfo, row: Sequence[Entry], __: Setup) -> Iterator[Unranked]:
+    """Its figures suppose that people follow it, so they stand beside no others."""
+    audits = [(entry.scenario, entry.audit) for entry in row if entry.audit]
+    failed = [(where, audit) for where, audit in audits if audit.passed is False]
+    if found := failed or [(where, audit) for where, audit in audits if not audit.passed]:
+        (where, audit), others = found[0], len(found) - 1
+        where += f" and {others:,} other scenario{'s' * (others > 1)}" * bool(others)
+        if failed:
+            reason = f"failed the audit in {where}: {audit.weakest}"
+        else:
+            reason = (
+                f"the audit was inconclusive in {where}: {audit.runs:,} runs could miss a loss of "
+                f"{audit.detectable_loss:.2g}, and a pass must rule out {audit.tolerance:.2g}"
+            )
+        yield Unranked(f"audit-{audit.verdict}", reason, comparable=False)
+
+
+CAUSES: tuple[Cause, ...] = (_did_not_finish, _saw_another_price, _no_pass_in_audit)
 
 
 def unranked_rows(

@@ -103,6 +103,7 @@ class Dispatcher:
             timeout=self._timeout,
             # A run alone may take nearly as long as the batch in which it was first played.
             timed_runs=max(len(seeds), len(match.seeds) if replay else 0),
+            is_audit=match.is_audit,
         )
         try:
             return self.backend.submit(job)

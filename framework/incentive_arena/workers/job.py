@@ -8,6 +8,7 @@ from pathlib import Path
 
 import attrs
 
+from incentive_arena.engine.evidence import Evidence
 from incentive_arena.engine.ledger import RunRecord
 from incentive_arena.plan import Match
 from incentive_arena.protocol.worlds import Scenario
@@ -32,6 +33,8 @@ class Report:
     printed: bytes = b""
     seconds: float = 0.0
     """How long the runs took, without loading."""
+    evidence: Evidence | None = None
+    """What an audit's job has in place of records."""
 
 
 @attrs.frozen
@@ -91,6 +94,7 @@ class Job:
     timeout: float | None
     timed_runs: int
     """How many times `timeout` the whole job may take."""
+    is_audit: bool = False
 
 
 def _shipment(sources: Sequence[SourceTree], data: dict[str, Path]) -> dict[str, bytes]:

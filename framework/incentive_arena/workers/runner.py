@@ -6,6 +6,7 @@ from typing import Self
 
 import attrs
 
+from incentive_arena.engine.evidence import Evidence
 from incentive_arena.engine.ledger import RunRecord
 from incentive_arena.errors import ArenaWarning
 from incentive_arena.plan import Batch, Match, batches
@@ -29,6 +30,8 @@ class MatchResult:
     error: str | None = None
     not_applicable: str | None = None
     """Why the mechanism cannot play this scenario, which is no failure."""
+    evidence: Evidence | None = None
+    """On its advice, in a scenario without money."""
 
 
 @attrs.define
@@ -73,20 +76,41 @@ class Runner:
         if self._reused and kind is None:
             say(f"note: {self._reused:,} of {self._asked:,} runs came from the store")
 
-    def run(self, matches: Sequence[Match], *, repeat: bool = True) -> dict[Match, MatchResult]:
-        """With `repeat`, a match with third-party code fails unless one of its runs repeats."""
+    def run(self, matches: Sequence[Match], *, vet: bool = True) -> dict[Match, MatchResult]:
+        """With `vet`, third-party code must repeat one of its runs, and advice is audited."""
         state = {match: _Progress() for match in matches if not match.unhandled}
+        advice = (match for match in state if not match.scenario.named.instance.allows_pay)
+        audits = {match: match.as_audit() for match in advice if vet}
         if self._store:
             self._reuse(self._store, state)
         self._asked += sum(len(match.seeds) for match in state)
         self._reused += sum(len(known.runs) for known in state.values() if not known.failures)
         self._play(state)
-        if repeat:
+        if vet:
             self._require_repeatable(state)
-        return {
+        results = {
             m: state[m].result(m.seeds) if m in state else MatchResult(not_applicable=m.unhandled)
             for m in matches
         }
+        audits = {match: audit for match, audit in audits.items() if results[match].runs}
+        for match, found in zip(audits, self.gather(list(audits.values())), strict=True):
+            if isinstance(found, str):
+                results[match] = MatchResult(error=f"in its audit, {found}")
+            else:
+                results[match] = attrs.evolve(results[match], evidence=found)
+        return results
+
+    def gather(self, audits: Sequence[Match]) -> list[Evidence | str]:
+        """Each audit's evidence, or else its earliest failure."""
+        sums: dict[Match, Evidence] = {}
+        failures: dict[Match, list[tuple[int, str]]] = {}
+        cut = self._batches({match: list(match.seeds) for match in audits})
+        for (match, seeds), report in self._dispatcher.reports(cut):
+            if found := report.evidence:
+                sums[match] = sums[match] + found if match in sums else found
+            else:
+                failures.setdefault(match, []).append((seeds[0], str(report.error)))
+        return [min(failures[m])[1] if m in failures else sums[m] for m in audits]
 
     def _reuse(self, store: Store, state: dict[Match, _Progress]) -> None:
         witnesses = {}

@@ -17,6 +17,7 @@ from pathlib import Path
 import attrs
 
 from incentive_arena import kernels
+from incentive_arena.engine.evidence import gather
 from incentive_arena.engine.ledger import tally
 from incentive_arena.engine.players import ROUND, Position
 from incentive_arena.engine.playing import play, whereabouts
@@ -110,9 +111,13 @@ def work(job: Job, unpacker: Unpacker, position: Position) -> Report:
             error=f"could not be loaded: {explain(error)}", edited=isinstance(error, Edited)
         )
     generators, started = global_generators(), time.perf_counter()
+    records, evidence = [], None
     try:
-        stretches = play(policy, scenario, job.seeds, job.budget, position, job.price)
-        records = tally(stretches, len(job.seeds), scenario.horizon)
+        if job.is_audit:
+            evidence = gather(policy, scenario, job.seeds, position, job.price)
+        else:
+            stretches = play(policy, scenario, job.seeds, job.budget, position, job.price)
+            records = tally(stretches, len(job.seeds), scenario.horizon)
         unpacker.require_unedited(payload)
     except BaseException as error:
         where = whereabouts(position, job.seeds)
@@ -123,4 +128,5 @@ def work(job: Job, unpacker: Unpacker, position: Position) -> Report:
         other_version=unpacker.other_version(payload),
         drew_globally=global_generators() != generators,
         seconds=time.perf_counter() - started,
+        evidence=evidence,
     )

@@ -68,7 +68,7 @@ def pareto(
 ) -> None:
     fit_scale(axes, "x", [s.compensation for s in results.ranking], log=xlog)
     fit_scale(axes, "y", [s.regret for s in results.ranking], log=ylog)
-    for track, dashes in zip(TRACKS, ("-", "--"), strict=True):
+    for track, dashes in zip(TRACKS, ("-", "--", "-"), strict=True):
         standings = [standing for standing in results.ranking if standing.track == track]
         front = sorted((s.compensation, s.regret) for s in standings if s.pareto)
         if len(front) > 1:

@@ -41,7 +41,8 @@ class View:
 
 def at_each_price(results: Results) -> list[View]:
     own = results.setup.price
-    rescored = (results if p == own else results.at_price(p) for p in sorted({own, *PRICES}))
+    prices = [own] if results.mechanisms[0].track == "advice" else sorted({own, *PRICES})
+    rescored = (results if p == own else results.at_price(p) for p in prices)
     return [View(r, board(r, DETAILS), LogScale.of_scores(r), commands(r)) for r in rescored]
 
 

@@ -174,6 +174,14 @@ FROZEN = {
         "dear-money": 9999.354715012,
         "inflated-rewards": 10001.411181306,
     },
+    ("persuasion", 1): {
+        "recommendations": 998.466656158,
+        "recommendations:horizon=100": 98.466656158,
+        "recommendations:lead=0.05,horizon=500": 498.023934335,
+        "recommendations:lead=0.35,horizon=500": 502.545074954,
+        "recommendations:lead=0.1,firmness=20,horizon=500": 496.457687427,
+        "recommendations:arms=4,horizon=300": 294.878832356,
+    },
     ("quick", 1): {
         "paper:horizon=1000": 990.295642432,
         "changing-arms:horizon=1000": 1005.483245243,

@@ -1,0 +1,1 @@
+"""Rules that pay nothing, and steer people by what they recommend."""
