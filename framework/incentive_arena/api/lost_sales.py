@@ -41,7 +41,9 @@ def lost_sales(policy: CompensationPolicy, scenario: Scenario, lies: Lies) -> It
         # A policy that only asks whether its offer was taken cannot tell these from a walk-away.
         unasked = [1 + (arm == 1) for arm in audit.asked]
         stories = {"arm 0": 0, "the last arm": audit.arms - 1, "the arm it named": audit.asked}
-        for (name, arm), rating in itertools.product(stories.items(), ({}, _ZERO)):
+        # Advice never returns to an arm that it has given up, so more zeros there prove nothing.
+        ratings = [{}, _ZERO] if scenario.allows_pay else [{}]
+        for (name, arm), rating in itertools.product(stories.items(), ratings):
             pull = {"bought": True, **rating}
             if not differs("walk-away", arm=arm, **pull) and differs(
                 "walk-away", arm=unasked, **pull
@@ -118,7 +120,7 @@ class _Audit(Wrapper):
             before, after = arrays.get(name, np.zeros(self.arms)), now.get(name, -1.0 * pulled)
             if event == "walk-away":  # a count of the offers that were refused is no fault
                 pulled = np.arange(self.arms) == (after - before).argmax()
-                pulled[self.asked[outcome.t]] = False
+                pulled &= np.arange(self.arms) != self.asked[outcome.t]
             counted.append(pulled.any() and np.array_equal(after, before + pulled))
             if event in ("rated", "follow-up") and np.isnan([before, after])[:, pulled].all():
                 self._spoilt.add(name)
