@@ -17,15 +17,17 @@ FOLDERS = {
     "wild": HERE / "published" / "wild",
     "standard": HERE / "published",
     "field": HERE / "published" / "field",
+    "persuasion": HERE / "published" / "persuasion",
 }
 LINKS = {
     "wild: generated worlds that nobody tuned on": FOLDERS["wild"],
     "standard: the paper's setting and nine variations": FOLDERS["standard"],
     "field: worlds that change": FOLDERS["field"],
+    "persuasion: advice without money": FOLDERS["persuasion"],
 }
-SEEDS = {"wild": 32, "standard": 256, "field": 32}
-TUNED_ON = {"wild": ["wild"], "standard": ["standard"], "field": ["field", "wild"]}
-PUBLIC = {"field": {"tastes"}}  # what some world of the suite tells everyone
+SEEDS = {"wild": 32, "standard": 256, "field": 32, "persuasion": 512}
+TUNED_ON = {"field": ["field", "wild"]}  # else on the suite itself
+PUBLIC = {"field": {"tastes"}, "persuasion": {"prior"}}  # what a suite's worlds tell everyone
 
 
 def rows(suite: str) -> list[Row]:
@@ -33,9 +35,10 @@ def rows(suite: str) -> list[Row]:
     tuned = {row.label: row for row in load_rows(HERE / "tuned.json")}
     found = []
     for name, policy in arena_compensation_policies().items():
-        if set(policy.needs) <= PUBLIC.get(suite, set()):
+        is_meant = policy.advises == (suite == "persuasion")
+        if is_meant and set(policy.needs) <= PUBLIC.get(suite, set()):
             found.append(Row(name))
-            labels = (f"{name}@{where}" for where in TUNED_ON[suite])
+            labels = (f"{name}@{where}" for where in TUNED_ON.get(suite, [suite]))
             found += [tuned[label] for label in labels if label in tuned][:1]
     return found
 

@@ -10,7 +10,8 @@ from incentive_arena import Tuned, load_rows, save_rows, tune
 
 FILE = Path(__file__).with_name("tuned.json")
 TRIALS = 120
-SEEDS = {"wild": 16, "field": 8, "standard": 8}
+FEWER_TRIALS = {"persuasion": 32}  # its rules have two parameters, and each setting is audited
+SEEDS = {"wild": 16, "field": 8, "standard": 8, "persuasion": 256}
 
 
 def replace_row(found: Tuned) -> None:
@@ -20,7 +21,8 @@ def replace_row(found: Tuned) -> None:
 
 def main(suite: str, *names: str) -> None:
     labelled = {f"{name}@{suite}": name for name in names}
-    tune(labelled, suite=suite, trials=TRIALS, seeds=SEEDS[suite], log=print, done=replace_row)
+    trials = FEWER_TRIALS.get(suite, TRIALS)
+    tune(labelled, suite=suite, trials=trials, seeds=SEEDS[suite], log=print, done=replace_row)
 
 
 if __name__ == "__main__":

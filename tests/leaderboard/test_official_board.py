@@ -57,14 +57,21 @@ def test_every_rule_with_parameters_had_the_same_budget_and_lies_inside_its_rang
         return type(POLICIES[parse_spec(row.mechanism)[0]])
 
     playing = [POLICIES[row.mechanism] for row in BUILD["rows"]("field") if not row.label]
+    playing += [policy for policy in POLICIES.values() if policy.advises]
     assert {rule(row) for row in TUNED} == {type(each) for each in playing if searches(each)}
-    assert {row.tuning.trials for row in TUNED} == {120}
+    budgets = {(row.label.endswith("@persuasion"), row.tuning.trials) for row in TUNED}
+    assert budgets == {(False, 120), (True, 32)}
     assert len({row.tuning.on for row in TUNED}) == len(FOLDERS)
     for row in TUNED:
         name, values = parse_spec(row.mechanism)
         assert values.keys() == searches(POLICIES[name]).keys()
         for key, search in searches(POLICIES[name]).items():
             assert search.low < float(values[key]) < search.high, row.label
+
+
+def test_of_the_advice_rules_only_plain_thompson_sampling_has_no_rank(boards):
+    statuses = {name: why.status for name, why in boards["persuasion"].unranked.items()}
+    assert statuses == {"thompson": "audit-failed"}
 
 
 def test_the_tuning_script_runs_a_search_and_replaces_that_row_alone(tmp_path):

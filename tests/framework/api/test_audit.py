@@ -11,7 +11,7 @@ from arena_mechanisms import FullDisclosure, Thompson
 from arena_worlds.advice import SCENARIOS
 from arena_worlds.users import Informed
 from helpers import PLUGINS, ROOT, arena
-from incentive_arena import CompensationPolicy, InputError, Offer, RunError, audit
+from incentive_arena import CompensationPolicy, InputError, Offer, RunError, Scenario, World, audit
 from incentive_arena.engine.evidence import Evidence, gather
 from incentive_arena.results.gains import judged
 
@@ -84,6 +84,19 @@ def test_advice_that_knows_more_than_the_rewards_is_judged_on_the_true_means():
     record, gains = here(Oracle(), range(600), horizon=2, user=Informed())
     assert record.passed is not False
     assert gains.gain[0, 1, 0] > 0.1  # the posterior means would say -0.2
+
+
+def test_a_strangers_scenario_without_money_is_audited_on_its_true_means():
+    class Normal(Scenario):
+        allows_pay = False
+
+        def world(self, rng):
+            means = rng.normal([110.0, 100.0], 3.0)
+            return World(np.eye(2), np.eye(2), means, public={"prior": np.ones((2, 2))})
+
+    scenario = Normal(user=SCENARIOS["recommendations"].user, horizon=2)
+    found = audit(B["Coin"](), scenario, seeds=400, jobs=1)
+    assert (found.passed, found.worst.gain) == (False, pytest.approx(-10, abs=1))
 
 
 def test_batches_and_stretches_do_not_matter():

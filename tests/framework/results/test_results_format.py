@@ -52,7 +52,7 @@ def test_a_version_1_file_opens_whole_and_keeps_its_scores(tmp_path):
     added = {
         "mechanisms": {"tuning": None, "shown_price": None, "version": 1, "rule": None},
         "scenarios": {"axes": {}},
-        "results": {"own_totals": {}},
+        "results": {"own_totals": {}, "audit": None},
     }
     for part, fields in added.items():
         assert new[part] == [row | fields for row in old[part]]
