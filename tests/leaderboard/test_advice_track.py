@@ -6,7 +6,7 @@ import pytest
 
 from arena_leaderboard import publish
 from helpers import PLUGINS, SMALL
-from incentive_arena import InputError, Results, compare, verify
+from incentive_arena import InputError, Results, compare, sweep, verify
 
 SHORT = "recommendations:horizon=6,audited=600"
 ADVICE = {"full-disclosure", "hidden-exploration", "warm-thompson", "thompson"}
@@ -47,6 +47,11 @@ def test_with_no_names_advice_rules_stay_out_of_games_with_money():
 def test_scenarios_with_and_without_money_do_not_mix():
     with pytest.raises(InputError, match="has money and recommendations has none"):
         compare("no-compensation", scenarios=["recommendations", SMALL])
+
+
+def test_a_sweep_says_where_the_audit_failed():
+    found = sweep("thompson", {"scenario.lead": [0.2]}, scenarios=[SHORT], seeds=2, jobs=1)
+    assert [row["status"] for row in found.to_records()] == ["audit-failed"]
 
 
 def test_verify_plays_the_audit_again(tmp_path):

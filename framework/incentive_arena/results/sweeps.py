@@ -62,6 +62,8 @@ def _rows(point: Point, names: tuple[str, ...]) -> Iterator[dict[str, Any]]:
         worst = min(entries, key=lambda entry: (entry.status != "failed", entry.status == "ok"))
         row = {"mechanism": name, **point.values, **dict.fromkeys(_NUMBERS), "track": info.track}
         row |= {"status": worst.status, "error": worst.error}
+        if worst.status == "ok" and (why := results.unranked.get(info.name)):
+            row |= {"status": why.status, "error": why.reason}
         if standing := standings.get(info.name):
             regret = np.mean([entry.regret for entry in entries], axis=0)
             paid = np.mean([entry.compensation for entry in entries], axis=0)
