@@ -9,6 +9,7 @@ import numpy as np
 from incentive_arena.errors import InputError
 from incentive_arena.protocol.changes import Conditions, Dynamics
 from incentive_arena.protocol.worlds import World
+from incentive_arena.toolkit.arrays import Floats, Ints
 
 Drawn = dict[str, Any]
 """The fields of some `Conditions` that are filled, as arrays."""
@@ -72,6 +73,27 @@ def _checked(name: str, value: Any, layout: tuple[Any, ...], rounds: range) -> A
 def _require(holds: Any, fault: str, rounds: range) -> None:
     if not holds.all():
         raise InputError(f"{fault} in round {rounds[np.argwhere(~holds)[0, 0]]}")
+
+
+class Shelves:
+    """Lays out what was drawn for each round's shelf as arrays over all the arms."""
+
+    def __init__(self, arms: int) -> None:
+        self._arms, self._means, self._cells = arms, np.zeros(0), np.zeros(0, np.int64)
+
+    def spread(self, shelf: Ints, means: Floats, has_means: bool) -> Drawn:
+        """`available`, and `means` if they are the shelf's. The next call overwrites those."""
+        shape = (*shelf.shape[:2], self._arms)
+        cells = (shelf + np.arange(0, math.prod(shape), self._arms).reshape(*shape[:2], 1)).ravel()
+        available = np.zeros(shape, bool)
+        available.ravel()[cells] = True
+        if not has_means:
+            return {"available": available}
+        if self._means.size < available.size:  # fresh memory would cost more than all the rest
+            self._means = np.zeros(available.size)
+        self._means[self._cells] = 0.0
+        self._means[cells], self._cells = means.ravel(), cells
+        return {"available": available, "means": self._means[: available.size].reshape(shape)}
 
 
 def own_totals(dynamics: Dynamics) -> dict[str, float]:

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from incentive_arena.engine.conditions import Drawn, drawn_conditions, own_totals
+from incentive_arena.engine.conditions import Drawn, Shelves, drawn_conditions, own_totals
 from incentive_arena.errors import InputError
 from incentive_arena.protocol.changes import Dynamics, Pulls
 from incentive_arena.protocol.players import CompensationPolicy
@@ -121,6 +121,7 @@ class Nature:
         longest = min(512, max(16, 2**17 // first.means.size))
         self._stretch = min(longest, first.dynamics.stretch) if first.dynamics else longest
         self._arrival = np.full(self.shape, scenario.horizon)
+        self._shelves = Shelves(self.shape[1])
         self.moves = self._draw(0)
 
     @property
@@ -192,7 +193,7 @@ class Nature:
         if self.dynamic:
             moves |= self._changed(rounds)
         if "shelf" in moves:
-            moves |= _off_the_shelf(moves["shelf"], moves["means"], shape, "means" in self.drawn)
+            moves |= self._shelves.spread(moves["shelf"], moves["means"], "means" in self.drawn)
         elif 0 < self.scenario.offered < shape[-1]:
             moves["available"] = self._offered(moves["available"])
         if "available" in self.drawn:
@@ -238,18 +239,6 @@ class Nature:
             return self._lots(purpose, rounds)
         normal = np.column_stack([rng.standard_normal(rounds) for rng in self._stream(purpose)])
         return normal * float(self.scenario.noise)  # as the kernels take it
-
-
-def _off_the_shelf(shelf: Ints, means: Floats, shape: tuple[int, ...], drawn: bool) -> Drawn:
-    """The mask of the arms on each shelf, and any means that were `drawn` for only those."""
-    rounds, runs, arms = shape
-    cells = (shelf + arms * np.arange(rounds * runs).reshape(rounds, runs, 1)).ravel()
-    available = np.zeros(shape, bool)
-    available.ravel()[cells] = True
-    if drawn:
-        means, own = np.zeros(shape), means
-        means.ravel()[cells] = own.ravel()
-    return {"available": available, "means": means}
 
 
 def _shapes(world: World) -> tuple[object, ...]:
