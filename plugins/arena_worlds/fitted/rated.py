@@ -14,8 +14,6 @@ from arena_worlds.tables.orders import advice_for_orders, read_orders
 from arena_worlds.tables.wide import read_wide
 from incentive_arena import Floats, InputError, Ints
 
-type Codes = NDArray[np.int32]
-
 _STEPS = 2**32
 LONG_TAIL = "a few huge ratings outweigh the rest, so if they are counts, set transform=log"
 
@@ -34,13 +32,12 @@ class Rated:
     is_binary: bool
     """Whether every rating is 0 or 1."""
     summary: str
-    times: Floats | None
-    """One for each entry of `matrix.data`: when that rating was first given."""
-    wait: float
+    visits: Cells | None
+    """The rows one by one, numbered as in `matrix`, if they were asked for."""
 
     @classmethod
     def read(cls, source: object, options: RatedOptions, as_visits: bool = False) -> Self:
-        """With `as_visits` it has times, and an entry for each showing in a log of clicks."""
+        """With `as_visits` it keeps the rows and their times, and a click log's repeats apart."""
         cells = _cells(source, options, as_visits)
         people, items, values, times = cells.people, cells.items, cells.values, cells.times
         item_ids, remarks = cells.item_ids, list(cells.remarks)
@@ -70,13 +67,29 @@ class Rated:
             remarks.append("each is taken as log(1 + rating)")
         steps = 1 + np.rint((values - low) / (high - low) * _STEPS).astype(np.int64)
         is_binary = bool(((values == 0) | (values == 1)).all())
-        apart = as_visits and is_binary
-        matrix, times, repeats = _matrix(people, items, steps, times, apart)
-        if repeats:
-            how = "each taken as a visit" if apart else "averaged with the first"
-            remarks.insert(0, f"repeats of a person and item, {how}: {repeats:,}")
+        matrix = csr_array((steps, (people, items)))
+        if (repeats := len(steps) - matrix.nnz) and as_visits and is_binary:
+            order, starts = (
+                np.argsort(people),
+                np.cumulative_sum(np.bincount(people), include_initial=True),
+            )
+            matrix = csr_array((steps[order], items[order], starts), matrix.shape)
+            remarks.insert(0, f"repeats of a person and item, each taken as a visit: {repeats:,}")
+        elif repeats:
+            matrix.data //= csr_array((np.ones_like(people), (people, items))).data
+            remarks.insert(0, f"repeats of a person and item, averaged with the first: {repeats:,}")
+        rows = attrs.evolve(cells, people=people, items=items, values=values, times=times)
         summary, ids = "; ".join([summary, *remarks]), item_ids[present]
-        return cls(cells.sheet.name, matrix, low, high, ids, is_binary, summary, times, cells.wait)
+        return cls(
+            cells.sheet.name,
+            matrix,
+            low,
+            high,
+            ids,
+            is_binary,
+            summary,
+            rows if as_visits else None,
+        )
 
     @property
     def has_long_tail(self) -> bool:
@@ -108,24 +121,7 @@ def _cells(source: object, options: RatedOptions, timed: bool) -> Cells:
         raise InputError(f"{error}{advice_for_orders(source, options)}") from None
 
 
-def _matrix(
-    people: Codes, items: Codes, steps: Ints, times: Floats | None, apart: bool
-) -> tuple[csr_array[np.int64], Floats | None, int]:
-    """The matrix, its entries' times, and the repeats, which are averaged unless kept `apart`."""
-    shape = int(people.max()) + 1, int(items.max()) + 1
-    cells = people.astype(np.int64) * shape[1] + items
-    order = np.argsort(cells)
-    first = np.flatnonzero(np.diff(cells[order], prepend=-1))
-    repeats, steps = len(order) - len(first), steps[order]
-    times = None if times is None else times[order]
-    if repeats and not apart:
-        steps = np.add.reduceat(steps, first) // np.diff(first, append=len(order))
-        times, order = None if times is None else np.fmin.reduceat(times, first), order[first]
-    starts = np.searchsorted(people[order], np.arange(shape[0] + 1, dtype=np.int32))
-    return csr_array((steps, items[order], starts.astype(np.int32)), shape), times, repeats
-
-
-def _renumbered(codes: Codes) -> tuple[Codes, Ints]:
+def _renumbered(codes: NDArray[np.int32]) -> tuple[NDArray[np.int32], Ints]:
     """Numbers from 0 without gaps, and which of the old numbers occur."""
     present = np.bincount(codes) > 0
     return (np.cumsum(present, dtype=np.int32) - 1)[codes], np.flatnonzero(present)

@@ -113,11 +113,14 @@ class _Trials:
                     break
         else:
             hope = hopes(self.figures)
-            alone = [{name: hope[name]} for name in BEHAVIOUR[:2] if name in hope and len(hope) > 1]
-            rest = ((typed(change), self.anew(change, moves=0)) for change in alone)
             if hope:
                 rows[typed(hope)] = best = self.anew(hope, moves=2)
                 turns_on = typed(hope) if best.pays else None
+            # Where the hopes together bring a gain, show whether either of the first two would do.
+            alone = [
+                {n: hope[n]} for n in BEHAVIOUR[:2] if turns_on and n in hope and len(hope) > 1
+            ]
+            rest = ((typed(change), self.anew(change, moves=0)) for change in alone)
         verdict, pilot = "pay" if plan.pays else "do not pay", None
         if turns_on:
             pilot = pilot_for(self.play, self.market, self.figures)

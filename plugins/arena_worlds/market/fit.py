@@ -44,8 +44,8 @@ def read_market(source: object, options: MarketOptions) -> RatingModel:
     order = order[np.diff(steps.indptr)[order] > 0]
     steps = steps[order[:_MOST_CUSTOMERS]]
     # A click log may repeat a cell, and its order must not be that of the file's rows.
-    rows = np.repeat(np.arange(steps.shape[0]), np.diff(steps.indptr))
-    tidy = np.argsort((rows * len(chosen) + steps.indices) * 2 + (steps.data > 1))
+    person = np.repeat(np.arange(steps.shape[0]), np.diff(steps.indptr))
+    tidy = np.argsort((person * len(chosen) + steps.indices) * 2 + (steps.data > 1))
     steps = csr_array((steps.data[tidy], steps.indices[tidy], steps.indptr), steps.shape)
     ratings = rated.in_own_units(steps.data)
     if len(ratings) < _FEWEST_RATINGS or not np.ptp(ratings):
@@ -67,12 +67,12 @@ def read_market(source: object, options: MarketOptions) -> RatingModel:
     taste_spread = scale * float(np.sqrt(max(fit.sum(), 0.0)))
 
     level, figures = float(ratings.mean()) + scale * biases.level, {}
-    if options.version > 1:
+    if rows := rated.visits:
         usual = np.full(people, level + scale * biases.items.mean())
         usual[order[:_MOST_CUSTOMERS]] += scale * biases.people
-        figures = new_items(rated, chosen, usual, spread)
-    if rated.wait:
-        delay = min(round(rated.wait * raters.sum()), _LONGEST_DELAY)
+        figures = new_items(rows, chosen, usual, spread)
+    if rows and rows.wait:
+        delay = min(round(rows.wait * raters.sum()), _LONGEST_DELAY)
         figures["delay"] = Figure(delay, delay, delay, "file", "the time allowed for a repeat")
 
     sample = f" (a sample of {len(order):,})" if len(order) > len(visits) else ""

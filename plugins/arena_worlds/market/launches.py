@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.special import stdtrit
 
-from arena_worlds.fitted.rated import Rated
 from arena_worlds.market.figures import Figure, Source
+from arena_worlds.tables.long import Cells
 from incentive_arena import Floats, Ints, Mask
 
 _FEWEST_ITEMS = 3
@@ -16,21 +16,23 @@ _OPENING = (0.1, 0.5)  # the least and greatest share of the ratings in that per
 _STAND_IN_DOUBT = 0.5  # less rated items are not launches, however many there are
 
 
-def new_items(rated: Rated, chosen: Ints, usual: Floats, spread: float) -> dict[str, Figure]:
+def new_items(rows: Cells, chosen: Ints, usual: Floats, spread: float) -> dict[str, Figure]:
     """`new_quality`, and `new` if launches can be seen.
 
     `usual` is what each person would give an average one of the `chosen` items.
     """
-    matrix, times = rated.matrix, rated.times
-    items, raters = matrix.indices.astype(np.int64), np.bincount(matrix.indices)
-    lead = (rated.in_own_units(matrix.data) - np.repeat(usual, np.diff(matrix.indptr))) / spread
+    items, raters, times = rows.items.astype(np.int64), np.bincount(rows.items), rows.times
+    lead = (rows.values - usual[rows.people]) / spread
     if times is not None:
         # A rating with no time may be of any age, so it shows no launch.
         times = np.nan_to_num(times, nan=-np.finfo(float).max / 2)
         order = np.lexsort((times, items))
         starts = raters.cumsum() - raters
-        share = np.clip(1 - _UNSEEN ** (1 / np.quantile(raters, 0.25)), *_OPENING)
-        is_new = times[order[starts]] > np.quantile(times, share, method="lower")
+        first = times[order[starts]]
+        # The more seldom old items are rated, the longer it takes until all have been seen.
+        few = np.quantile(raters[first <= np.quantile(times, _OPENING[0])], 0.25)
+        share = np.clip(1 - _UNSEEN ** (1 / few), *_OPENING)
+        is_new = first > np.quantile(times, share, method="lower")
         if (count := int(is_new.sum())) >= _FEWEST_ITEMS:
             # Later ratings go to the items that did well, and would bring in hindsight.
             last = times[order[starts + np.minimum(raters, _FIRST_RATINGS) - 1]]

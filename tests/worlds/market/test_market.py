@@ -11,8 +11,19 @@ from scipy import stats
 from arena_worlds import Market, decide, gains
 from arena_worlds.market.customer import Customer
 from arena_worlds.market.gains import Estimate
+from arena_worlds.market.trade import Trade
 from helpers import play
-from incentive_arena import Campaign, InputError, check, compare, trace, verify, worlds
+from incentive_arena import (
+    Campaign,
+    Conditions,
+    Game,
+    InputError,
+    check,
+    compare,
+    trace,
+    verify,
+    worlds,
+)
 
 BONUS = "launch-bonus:payment=1.5,ratings=4"
 
@@ -201,3 +212,30 @@ def test_what_cannot_be_decided_is_refused(market):
         Market.from_frame(invented(10, 8, 5)[0])
     with pytest.raises(InputError, match="give such parameters to from_frame"):
         attrs.evolve(Market.from_frame(invented(40, 8, 5)[0]), items=5).prepare()
+
+
+def test_the_gain_counts_the_margin_on_added_sales(file):
+    spec = f"market:file={file},horizon=150,worth=3,margin=2,buying=0.3,rated=0.5"
+    results = compare(["no-compensation", BONUS], scenarios=spec, seeds=8, jobs=1)
+    (gain,) = gains(results).values()
+    unpaid, paying = (entry.own_totals for entry in results.entries)
+    assert gain.sales.low > 0
+    assert gain.net.mean == pytest.approx(
+        3 * gain.ratings.mean + 2 * gain.sales.mean - gain.paid.mean
+    )
+    assert gain.net.mean == pytest.approx(
+        np.subtract(paying["money_net"], unpaid["money_net"]).mean()
+    )
+
+
+def test_random_choice_needs_no_second_market(market, monkeypatch):
+    alone = play(BONUS, market, range(2)).random_regret
+    monkeypatch.setattr(Trade, "reacts", True)
+    np.testing.assert_array_equal(alone, play(BONUS, market, range(2)).random_regret)
+
+
+@pytest.mark.parametrize("shelf", [[0, 16], [-1, 2]])
+def test_a_shelf_holds_only_arms_of_the_pool(market, monkeypatch, shelf):
+    monkeypatch.setattr(Trade, "conditions", lambda _, t, rng: Conditions(shelf=[shelf] * len(t)))
+    with pytest.raises(InputError, match="the shelf has an unknown arm in round 0"):
+        Game(market)
