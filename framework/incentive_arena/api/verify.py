@@ -102,6 +102,7 @@ def verify(
             price=setup.price,
         )
         matches = as_played(experiment.on_seeds(setup.seeds).matches(mechanisms), claimed)
+        matches = [m for m in matches if not _plays_only_now(m, claimed, remarks)]
         limits = dict.fromkeys(statuses.values(), timeout) | {
             "failed": timeout or _FAILED_ENTRY_SECONDS
         }
@@ -122,6 +123,18 @@ def verify(
                     check.on_new_draw(experiment)
     rerun = tuple(match.names for match in played)
     return Verification((*found, *builder.outdated), tuple(remarks), rerun, len(claimed.entries))
+
+
+def _plays_only_now(match: Match, claimed: Results, remarks: list[str]) -> bool:
+    """Whether later code has learnt a game in which the file has it as not applicable."""
+    excused = any((e.mechanism, e.scenario) == match.names for e in claimed.not_applicable)
+    if not excused or match.unhandled or not (code := match.mechanism.fingerprint.code):
+        return False
+    origin = next(m.origin for m in claimed.mechanisms if m.name == match.names[0])
+    if set(origin.sources.values()) == {source.digest for source in code.sources}:
+        return False
+    remarks.append(f"{' was not applicable in '.join(match.names)}, but its code here is")
+    return True
 
 
 def _with_specs_of(claimed: Results, rerun: Results) -> Results:

@@ -21,7 +21,6 @@ class IPA(CompensationPolicy):
     """After Scheid et al.: find each arm's price by bisection, then UCB on reward less price."""
 
     batched = True
-    handles = ("interests",)
 
     ceiling: float = parameter(
         1.0, "A payment that buys any arm.", above=0, search=Search(0.03, 10, log=True)
