@@ -24,6 +24,7 @@ FIRST = [
     for entry in json.loads((FOLDER / "standard.json").read_bytes())["results"]
 ]
 SECOND = list(map(json.loads, (FOLDER / "runs-0.2.0.jsonl").read_bytes().splitlines()))
+REWRITTEN = ("trial-auction", "trial-nogap")  # now at version 2
 
 
 def test_every_released_mechanism_and_scenario_is_there():
@@ -33,7 +34,9 @@ def test_every_released_mechanism_and_scenario_is_there():
 
 
 @pytest.mark.parametrize(
-    "released", FIRST + SECOND, ids=lambda run: f"{run['mechanism']} in {run['scenario']}"
+    "released",
+    [run for run in FIRST + SECOND if run["mechanism"] not in REWRITTEN],
+    ids=lambda run: f"{run['mechanism']} in {run['scenario']}",
 )
 def test_a_released_run_gives_the_same_totals(released):
     totals = released["totals"]
@@ -52,8 +55,9 @@ def test_a_released_run_gives_the_same_totals(released):
 
 def test_a_released_market_verifies_except_for_a_mechanism_with_a_new_version():
     found = verify(FOLDER / "market.json", jobs=1)
-    assert found.differences == (
-        "mechanism launch-bonus cannot be verified: it was made by version 1 of the mechanism, "
-        "and this is version 2; incentive-arena 0.2.0 can replay it",
-    )
-    assert len(found.rerun) == found.entries - 1
+    assert sorted(found.differences) == [
+        f"mechanism {name} cannot be verified: it was made by version 1 of the mechanism, "
+        "and this is version 2; incentive-arena 0.2.0 can replay it"
+        for name in ("launch-bonus", *REWRITTEN)
+    ]
+    assert len(found.rerun) == found.entries - 3

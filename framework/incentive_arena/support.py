@@ -19,6 +19,7 @@ from incentive_arena.protocol.suites import DEFAULT_FLOOR
 from incentive_arena.registry.specs import canonical_spec
 from incentive_arena.toolkit.arrays import are_index_features
 lazy from incentive_arena.campaign.history import CampaignHistory, read_campaign
+lazy from incentive_arena.kernels import compiler
 lazy from incentive_arena.results.comparing import Difference, differences, suite_differences
 lazy from incentive_arena.results.document import DETAILS
 lazy from incentive_arena.results.records import (
@@ -67,6 +68,7 @@ __all__ = [
     "are_index_features",
     "canonical_spec",
     "combined",
+    "compiler",
     "differences",
     "installed_terms",
     "largest_norm",

@@ -127,6 +127,13 @@ class Game:
         return self._total(1)
 
     @property
+    def random_regret(self) -> PerRun:
+        """What a score is measured against, which is known once the game is over."""
+        if not self.over:
+            raise RunError("random_regret is known once the game is over")
+        return self._handed_out(self._ledger.totals[2])
+
+    @property
     def totals(self) -> dict[str, PerRun]:
         """The scenario's own, which are known once the game is over."""
         runs = self._game.ended.own_totals if self._game.ended else ()

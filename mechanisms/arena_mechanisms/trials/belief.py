@@ -1,117 +1,95 @@
-"""What each arm is worth, with the rewards' level, scale and noise learnt from the data."""
+"""Fits the model of rewards now and then. In between, `rule.py` updates the arm that is rated."""
+
+from typing import Any
 
 import numpy as np
 
-from arena_mechanisms.trials.fay_herriot import design_matrix, fay_herriot
-from incentive_arena import Outcome, PerRun, Round, Setting, place
+from arena_mechanisms.trials.regression import Regression
+from incentive_arena import Floats, Mask, Setting
+from incentive_arena.support import are_index_features
+lazy from arena_mechanisms.trials import rule
 
-_NOISE_PULLS = 12  # the stated noise counts as this many pulls; with rare clicks it is too high
-_OWN = 1 / 16  # the share of the spread that features are expected to miss
-_GROWTH = 1.2  # a fit for each fifth more data; more often gains little
-_SURE = 2.0  # standard errors by which pay must seem to raise rewards, as it seldom does
-_RECENT, _ALARM = 10, 4.0  # means have moved if that many pulls are off by these standard errors
-_KEPT = 0.01  # of the past, after such an alarm: enough to know which arms were good
+GROWTH = 1.2  # the model is fitted again whenever the ratings have grown by this factor
 
 
 class Belief:
-    """For each arm: `pulls`, `means`, `variances`, and `news`, the share that a pull would remove.
+    """Keeps `mean` and `variance` of the arms, and `noise` and `spread` of the runs."""
 
-    For each run, with an arm axis of length 1: the variance of the `noise`; that of the arms,
-    `spread`, and its root, `unit`; and `trials`, which is 1 plus the news so far.
-    """
-
-    def __init__(self, setting: Setting, prior: float) -> None:
-        shape = setting.features.shape[:-1]
-        self._stated = max(setting.noise, 1e-6) ** 2  # so that nothing is divided by 0
-        self._prior, self._drifts = prior, "drift" in setting.changes
-        self._features = self._fitted = setting.features
-        self._design = design_matrix(setting.features)
-        self._unseen = np.ones(shape, bool) if "arrivals" in setting.changes else None
-        self.pulls, self.means, self._rewards, self._pay = np.zeros((4, *shape))
-        self._scatter, self._repeats, self._age, self._due = np.zeros((4, *shape[:-1]))
-        self._bias, self._products, self._squares, self._inflation = np.zeros((4, *shape[:-1]))
-        self._parts = np.zeros((*shape[:-1], 2))
-        self.noise, self.spread = np.full((2, *shape[:-1], 1), self._stated)
-        self.unit, self.trials = np.sqrt(self.spread), np.ones(self.noise.shape)
-        self.variances, self.news = np.full(shape, self._stated), np.full(shape, 0.5)
-
-    def show(self, round: Round) -> None:
-        """Take the features for the next fit, which is due at once if arms have arrived."""
-        self._features = round.features
-        if self._unseen is not None and (new := self._unseen & round.available).any():
-            self._unseen &= ~new
-            share = new.sum(axis=-1) / round.available.sum(axis=-1)
-            self._due = self._due * (share == 0)
-            self._keep_trials(1 - share)  # those of older arms need not carry over to newcomers
-
-    def update(self, outcome: Outcome) -> None:
-        at, noise = place(outcome.arm), self.noise[..., 0]
-        self._record(at, outcome)
-        mean, news = self.means[at], self.news[at]
-        surprise = outcome.reward - self._inflation * outcome.payment - mean
-        self.trials = self.trials + news[..., None]
-        if self._drifts:
-            self._forget_if_moved(surprise / np.sqrt(self.variances[at] + noise))
-        self.means[at] = mean + news * surprise  # between fits, this arm alone
-        self.variances[at] = news * noise
-        self.news[at] = news / (1 + news)
-        self._age = self._age + 1
-        if (due := self._age >= self._due).any():
-            self._fit(due)
-
-    def _record(self, at: PerRun, outcome: Outcome) -> None:
-        """Keep each arm's average reward and pay, and how the two scatter around those."""
-        pulls, reward, pay = self.pulls[at] + 1, self._rewards[at], self._pay[at]
-        more_reward, more_pay = outcome.reward - reward, outcome.payment - pay
-        self.pulls[at] = pulls
-        self._rewards[at] = reward + more_reward / pulls
-        self._pay[at] = pay + more_pay / pulls
-
-        # Some users report more when paid more. Taken at their word, they make prices spiral.
-        share = 1 - 1 / pulls
-        weight = share * more_pay / self.noise[..., 0]
-        self._products = self._products + weight * more_reward
-        self._squares = self._squares + weight * more_pay
-        sure = np.maximum(self._products - _SURE * np.sqrt(self._squares), 0.0)
-        self._inflation = sure / (1 + self._squares)
-        self._scatter = self._scatter + share * (more_reward - self._inflation * more_pay) ** 2
-        self._repeats = self._repeats + np.minimum(pulls - 1, 1)
-
-    def _forget_if_moved(self, surprise: PerRun) -> None:
-        self._bias = self._bias + (surprise - self._bias) / _RECENT
-        moved = np.abs(self._bias) * np.sqrt(2 * _RECENT - 1) > _ALARM
-        if moved.any():
-            kept = np.where(moved, _KEPT, 1.0)
-            self.pulls *= kept[..., None]
-            self._age, self._due = self._age * kept, self._due * ~moved
-            self._bias = self._bias * ~moved
-            self._keep_trials(kept)
-
-    def _keep_trials(self, share: PerRun) -> None:
-        self.trials = np.maximum(self.trials * share[..., None], 1.0)
-
-    def _fit(self, runs: PerRun) -> None:
-        if self._features is not self._fitted:
-            self._fitted, self._design = self._features, design_matrix(self._features)
-        # Indexing one run's arrays with a scalar mask adds the run axis, so both forms fit here.
-        pulls, design = self.pulls[runs], self._design[runs]
-        averages = (self._rewards - self._inflation[..., None] * self._pay)[runs]
-        scatter = self._scatter[runs] + _NOISE_PULLS * self._stated
-        noise = scatter / (self._repeats[runs] + _NOISE_PULLS)
-        level = np.vecdot(pulls, averages) / pulls.sum(axis=-1)
-        guess = self._prior * (level**2 + noise)
-        share = np.where(design[..., :-1].any(axis=(-2, -1)), _OWN, 1.0)
-        first = np.stack([guess * (1 - share), guess * share], axis=-1)
-        parts = np.where(self._parts[runs] > 0, self._parts[runs], first)
-        self.means[runs], self.variances[runs], squares, freedom = fay_herriot(
-            design, pulls / noise[:, None], averages, parts
+    def __init__(self, setting: Setting, runs: Any, arms: Any) -> None:
+        self._runs, self._arms = runs, arms
+        self._is_public = {"raters", "average"} <= setting.public.keys()
+        # Where ratings are public, new items may be unlike the rest, so being new is a feature.
+        self._extra = np.ones((*arms.shape, 1 + self._is_public))
+        if self._is_public:
+            known = np.shape(setting.public["raters"])[-1]  # a campaign may have added arms since
+            arms["pulls"][:, :known] = setting.public["raters"]
+            arms["average"][:, :known] = setting.public["average"]
+            self._extra[..., 0] = arms["pulls"] == 0
+        self.is_fresh = "features" in setting.changes
+        self._changing = self.is_fresh or "arrivals" in setting.changes
+        self._shown, self._features = setting.features, self._columns(setting.features)
+        self._centres, dim = self._features.copy(), self._features.shape[-1]
+        self._scatter, self._model = (
+            np.zeros((len(runs), dim + 1, dim + 1)),
+            Regression(len(runs), dim),
         )
-        # A guess counts as one arm. That at the arms' own part follows the linear one, if any.
-        linear = (squares[:, 0] + first[:, 0]) / (freedom[:, 0] + 1)
-        own_guess = np.where(share < 1, linear * _OWN / (1 - _OWN), guess)
-        own = (squares[:, 1] + own_guess) / (freedom[:, 1] + 1)
-        self._parts[runs] = np.stack([linear, own], axis=-1)
-        self.noise[runs], self.spread[runs] = noise[:, None], (linear + own)[:, None]
-        self.news[runs] = self.variances[runs] / (self.variances[runs] + noise[:, None])
-        self.unit = np.sqrt(self.spread)
-        self._due = np.where(runs, _GROWTH * self._age, self._due)
+        if self._is_public:
+            runs["is_public"] = True
+            for _ in range(rule.MEMORY):  # MacKay's rule takes a few steps to settle
+                self._fit(arms["pulls"].any(axis=1))
+
+    def show(self, features: Floats) -> None:
+        if self._changing and features is not self._shown:
+            changed = (features != self._shown).any(axis=(-2, -1))
+            self._shown, self._features = features, self._columns(features)
+            self._centres = self._centres if self.is_fresh else self._features
+            self._predict(changed & (self._runs["due"] > 0))
+
+    def recall(self, at: Any, features: Floats) -> Floats:
+        """Estimate fresh arms as they were when pulled, and return their rows for `add`."""
+        arms, rows = self._arms, np.hstack([features, self._extra[at]])
+        known = rows, self._centres[at], arms["average"][at], arms["pulls"][at]
+        means, variances = self._model.predict(at[0], *(each[:, None] for each in known))
+        fitted = self._runs["due"][at[0]] > 0
+        arms["mean"][at] = means[:, 0]
+        arms["variance"][at] = np.where(fitted, variances[:, 0], arms["variance"][at])
+        return rows
+
+    def add(self, at: Any, rows: Floats) -> None:
+        """Take fresh arms' rows into their centres, and into the scatter around those."""
+        run, moved = self._runs[at[0]], rows - self._centres[at]
+        self._centres[at] += run["step"][:, None] * moved
+        both, weight = np.column_stack([moved, run["more"]]), (1 - run["step"]) * (run["step"] > 0)
+        self._scatter[at[0]] += weight[:, None, None] * both[:, None] * both[..., None]
+
+    def fit_where_due(self) -> None:
+        self._fit(self._runs["ratings"] > self._runs["due"])
+
+    def _fit(self, due: Mask) -> None:
+        runs, arms, scatter = self._runs[due], self._arms[due], self._scatter[due]
+        scatter[:, -1, -1] = runs["squares"]
+        size = self._features[due].var(axis=1).sum(axis=1, keepdims=True)
+        known = self._centres[due], arms["average"], arms["pulls"], scatter, runs["noise"][:, None]
+        squares = self._model.fit(due, size, *known)
+        runs["noise"] = (squares + rule.MEMORY * runs["stated"]) / (runs["repeats"] + rule.MEMORY)
+        runs["spread"] = (self._model.linear + self._model.own)[due, 0]
+        runs["due"] = np.maximum(GROWTH * runs["ratings"], rule.TINY)
+        self._runs[due] = runs
+        self._predict(due)
+
+    def _predict(self, where: Mask) -> None:
+        arms = self._arms
+        known = self._features, self._centres, arms["average"], arms["pulls"]
+        found = self._model.predict(where, *(each[where] for each in known))
+        arms["mean"][where], arms["variance"][where] = found
+
+    def _columns(self, features: Floats) -> Floats:
+        """The features as the regression takes them."""
+        if are_index_features(features):
+            return self._extra  # the arms' own parts do their job
+        features = features.reshape(*self._arms.shape, -1)
+        if not self._changing:
+            features = features - features[:, :1]
+            if features.shape[2] > features.shape[1]:  # the same distances, in fewer columns
+                features = np.asarray(np.linalg.qr(features.mT, mode="r")).mT
+        return np.concatenate([features, self._extra], axis=2)
