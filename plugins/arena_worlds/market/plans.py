@@ -132,7 +132,9 @@ def _bonus(market: Market, point: _Point) -> str:
     # This many ratings weigh as much as what customers presume.
     weight = min((market.noise / model.spread) ** 2, market.horizon / len(model.ids))
     payment = _in_coins(market.sway * given_up * _PAYMENT_STEP ** point[0])
-    ratings = math.ceil(0.75 * weight * _RATINGS_STEP ** point[1])
+    # Past the ratings of old items, it would be a discount on the whole range.
+    most = max(model.raters.min(), 0.75 * weight * _RATINGS_STEP)
+    ratings = math.ceil(min(0.75 * weight * _RATINGS_STEP ** point[1], most))
     return f"launch-bonus:payment={payment:.10g},ratings={ratings}"
 
 

@@ -11,13 +11,16 @@ from arena_worlds.market.figures import assumed, is_given
 from arena_worlds.market.model import RatingModel
 from arena_worlds.market.options import MarketOptions
 from arena_worlds.market.trade import Trade
-from incentive_arena import Floats, InputError, Offer, UserModel, World, index_features, parameter
+from incentive_arena import Floats, InputError, UserModel, World, index_features, parameter
+lazy from arena_worlds.market.buying import outside_for
 lazy from arena_worlds.market.fit import read_market
-lazy from incentive_arena import Game
 
 _MOST_VISITS = 100_000
 _SHELF = 20
-_SAMPLE_SEEDS, _SAMPLE_VISITS = range(2**40, 2**40 + 32), 512
+_OF_VISITS = (
+    *("user", "horizon", "noise", "offered", "delay", "buying", "rated"),
+    *("new", "new_quality", "launch_within"),
+)
 
 
 @attrs.frozen(kw_only=True)
@@ -65,6 +68,7 @@ class Market(MarketOptions, FromTable[RatingModel]):
         assumed(1.0), "Money that makes up, to a customer, for one star or click less.", above=0
     )
     margin: float = parameter(assumed(0.0), "Money that you earn on each sale.", at_least=0)
+    _outside_for: str = attrs.field(default="", repr=False)
 
     def _read(self, source: object) -> RatingModel:
         return read_market(source, self)
@@ -88,19 +92,13 @@ class Market(MarketOptions, FromTable[RatingModel]):
         market = attrs.evolve(market, rewards="clicks" if model.is_binary else "gaussian", **filled)
         if is_given(market.outside):
             return market
-        return attrs.evolve(market, outside=market._outside() if market.buying < 1 else None)
-
-    def _outside(self) -> float:
-        """The worth of leaving that the best of a shelf beats on a share `buying` of the visits."""
-        sample = attrs.evolve(self, buying=1.0, outside=None, delay=0, sway=1.0)
-        game = Game(
-            sample, _SAMPLE_SEEDS, horizon=min(self.horizon, _SAMPLE_VISITS), sees_user=True
-        )
-        best = []
-        while not game.over:
-            best.append(game.round.highest(game.round.user_estimates))
-            game.step(Offer.none())
-        return assumed(float(f"{np.quantile(best, 1 - self.buying):.6g}"))
+        if market.buying == 1:
+            return attrs.evolve(market, outside=None, outside_for="")
+        # Finding it takes a simulation, which is not repeated for the same visitors.
+        terms = repr([market._made_from, *(getattr(market, name) for name in _OF_VISITS)])
+        if terms == market._outside_for and market.outside is not None:
+            return market
+        return attrs.evolve(market, outside=assumed(outside_for(market)), outside_for=terms)
 
     def notes(self) -> tuple[str, ...]:
         unit = self.pool.unit

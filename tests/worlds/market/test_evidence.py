@@ -117,12 +117,19 @@ def test_each_showing_in_a_click_log_is_a_visit():
     assert market.noise == other.noise == pytest.approx(0.43, abs=0.03)  # of one showing
 
 
-def test_buying_is_the_share_who_buy_when_nobody_is_paid():
-    market = Market.from_frame(history()[0], buying=0.15, horizon=600).prepare()
+@pytest.mark.parametrize("terms", [{}, {"user.caution": 2, "new_quality": 2, "delay": 200}])
+def test_buying_is_the_share_who_buy_when_nobody_is_paid(terms):
+    market = Market.from_frame(history()[0], buying=0.15, horizon=600, **terms).prepare()
     assert play("no-compensation", market, range(16)).bought.mean() == pytest.approx(0.15, abs=0.03)
     assert attrs.evolve(market, buying=1.0).prepare().outside is None
     with pytest.raises(InputError, match="buying or outside, not both"):
         attrs.evolve(market, outside=0.5).prepare()
+
+
+def test_buying_holds_over_a_long_campaign_whose_ratings_rise():
+    small = orders().query("CustomerID < 100")
+    market = Market.from_frame(small, rating="repeat", buying=0.15, horizon=4000).prepare()
+    assert play("no-compensation", market, range(32)).bought.mean() == pytest.approx(0.15, abs=0.04)
 
 
 def test_from_frame_takes_the_customers_parameters():
