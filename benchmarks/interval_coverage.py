@@ -17,7 +17,7 @@ from tabulate import tabulate
 from incentive_arena import Results
 from incentive_arena.results import replication, statistics
 
-BOARD = Path(__file__).parent.parent / "leaderboard" / "published" / "leaderboard.json"
+BOARD = Path(__file__).parent.parent / "leaderboard" / "published" / "standard.json.gz"
 RIVALS = ["bonus-menu-tuned", "ilinucb-nogap-tuned", "ilinucb-infogap", "no-compensation"]
 
 

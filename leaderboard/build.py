@@ -1,30 +1,24 @@
-"""Rebuild the official boards from the built-ins and the settings in tuned.json.
+"""Play the official boards, or make their pages.
 
-python leaderboard/build.py [--pages] [SUITE...]
-
-With --pages nothing is played: the pages are made again from each board's leaderboard.json.
+Each board is kept in published/ as its results file, with a short table to read beside it.
 """
 
-import sys
 from pathlib import Path
 
-from arena_leaderboard import publish
+import click
+
+from arena_leaderboard import merge, publish
 from arena_mechanisms import arena_compensation_policies
 from incentive_arena import Results, Row, compare, load_rows
 
 HERE = Path(__file__).parent
-FOLDERS = {
-    "wild": HERE / "published" / "wild",
-    "standard": HERE / "published",
-    "field": HERE / "published" / "field",
-    "persuasion": HERE / "published" / "persuasion",
+QUESTIONS = {
+    "wild": "Which rule should I trust in a world that nobody tuned on?",
+    "standard": "Which rule is best in the paper's own setting, and in nine variations of it?",
+    "field": "Which rule copes with the field's other games, such as worlds that change?",
+    "persuasion": "Which rule steers people best by advice alone, with no money?",
 }
-LINKS = {
-    "wild: generated worlds that nobody tuned on": FOLDERS["wild"],
-    "standard: the paper's setting and nine variations": FOLDERS["standard"],
-    "field: worlds that change": FOLDERS["field"],
-    "persuasion: advice without money": FOLDERS["persuasion"],
-}
+FILES = {suite: HERE / "published" / f"{suite}.json.gz" for suite in QUESTIONS}
 SEEDS = {"wild": 32, "standard": 256, "field": 32, "persuasion": 512}
 TUNED_ON = {"field": ["field", "wild"]}  # else on the suite itself
 PUBLIC = {"field": {"tastes"}, "persuasion": {"prior"}}  # what a suite's worlds tell everyone
@@ -43,14 +37,38 @@ def rows(suite: str) -> list[Row]:
     return found
 
 
-def main(*arguments: str) -> None:
-    for suite in [each for each in arguments if each != "--pages"] or FOLDERS:
-        if "--pages" in arguments:
-            results = Results.load(FOLDERS[suite] / "leaderboard.json")
+def save_table(suite: str, results: Results) -> None:
+    table = f"# The {suite} board\n\n{QUESTIONS[suite]}\n\n{results.render('markdown')!s}"
+    FILES[suite].with_name(f"{suite}.md").write_text(table, encoding="utf-8")
+
+
+def make_pages(boards: dict[str, Results], to: Path) -> None:
+    links = {f"{suite}: {question}": to / suite for suite, question in QUESTIONS.items()}
+    for suite, results in boards.items():
+        publish(results, to / suite, links=links)
+
+
+@click.command(help=__doc__)
+@click.argument("suites", nargs=-1, type=click.Choice(list(FILES)))
+@click.option("--pages", is_flag=True, help="Play nothing, and make pages from the saved results.")
+@click.option("--to", type=Path, default=HERE / "site", help="The folder for the pages.")
+@click.option("--add", type=Path, help="Play nothing, and merge this results file into the board.")
+def main(suites: tuple[str, ...], pages: bool, to: Path, add: Path | None) -> None:
+    boards = {}
+    for suite in suites or FILES:
+        if add:
+            results = merge({str(file): Results.load(file) for file in (FILES[suite], add)})
+        elif pages:
+            results = Results.load(FILES[suite])
         else:
             results = compare(rows(suite), suite=suite, seeds=SEEDS[suite], progress=True)
-        publish(results, FOLDERS[suite], links=LINKS)
+        if add or not pages:
+            results.save(FILES[suite])
+        save_table(suite, results)
+        boards[suite] = results
+    if pages:
+        make_pages(boards, to)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

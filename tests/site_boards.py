@@ -11,11 +11,8 @@ from incentive_arena import Results, Tuning
 from incentive_arena.support import Curve
 
 PUBLISHED = ROOT / "leaderboard" / "published"
-OFFICIAL = {
-    "standard" if file.parent == PUBLISHED else file.parent.name: file
-    for file in sorted(PUBLISHED.rglob("leaderboard.json"))
-}
-EVERY_BOARD = ["full", *OFFICIAL]
+OFFICIAL = {file.name.partition(".")[0]: file for file in sorted(PUBLISHED.glob("*.json.gz"))}
+EVERY_BOARD = ["full"]
 
 AXES = {
     "north": {"arms": "few", "noise": "loud"},

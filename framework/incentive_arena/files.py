@@ -1,11 +1,13 @@
 """Reading and writing whole files, with errors that name the file."""
 
 import contextlib
+import gzip
 import hashlib
 import os
 import secrets
 import stat
 import sys
+import zlib
 from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
@@ -21,14 +23,18 @@ def _naming(path: Path, verb: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"cannot {verb} {path}: {error.strerror or error}") from None
+    except EOFError, zlib.error:
+        raise InputError(f"cannot read {path}: the compressed file is damaged") from None
     except UnicodeDecodeError:
         raise InputError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8") from None
 
 
 def read_text(path: Path) -> str:
+    """A file whose name ends in .gz is decompressed."""
     require_unreserved(path)
-    with _naming(path, "read"):
-        return path.read_text(encoding="utf-8-sig")
+    opened = gzip.open if path.suffix == ".gz" else open
+    with _naming(path, "read"), opened(path, "rt", encoding="utf-8-sig") as file:
+        return str(file.read())
 
 
 def file_digest(path: Path) -> str:
@@ -78,8 +84,13 @@ def require_writable(path: Path) -> None:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """Leave `path` either as it was or complete, and open to the same people as before."""
+    """Leave `path` either as it was or complete, and open to the same people as before.
+
+    Text is compressed if the name ends in .gz, so that `read_text` opens it.
+    """
     data = content.encode() if isinstance(content, str) else content
+    if isinstance(content, str) and path.suffix == ".gz":
+        data = gzip.compress(data, mtime=0)
     with _naming(path, "write"):
         if _is_stream(path):
             path.write_bytes(data)

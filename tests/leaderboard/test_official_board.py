@@ -15,14 +15,14 @@ from incentive_arena.registry.registry import Registry
 from incentive_arena.registry.specs import parse_spec
 
 BUILD = runpy.run_path(str(ROOT / "leaderboard" / "build.py"))
-FOLDERS = BUILD["FOLDERS"]
+FILES = BUILD["FILES"]
 TUNED = load_rows(ROOT / "leaderboard" / "tuned.json")
 POLICIES = arena_compensation_policies()
 
 
 @pytest.fixture(scope="module")
 def boards():
-    return {suite: Results.load(folder / "leaderboard.json") for suite, folder in FOLDERS.items()}
+    return {suite: Results.load(file) for suite, file in FILES.items()}
 
 
 def searches(policy):
@@ -30,14 +30,14 @@ def searches(policy):
     return {key: f.metadata["search"] for key, f in fields if f.metadata.get("search")}
 
 
-@pytest.mark.parametrize("suite", FOLDERS)
+@pytest.mark.parametrize("suite", FILES)
 def test_a_sample_of_each_verifies(suite, monkeypatch):
     monkeypatch.setattr("incentive_arena.api.verify.CHANCE", random.Random(0))
-    found = verify(FOLDERS[suite] / "leaderboard.json", sample=2)
+    found = verify(FILES[suite], sample=2)
     assert (found.differences, len(found.rerun)) == ((), 2), found.rerun
 
 
-@pytest.mark.parametrize("suite", FOLDERS)
+@pytest.mark.parametrize("suite", FILES)
 def test_each_holds_the_built_ins_and_the_tuned_settings_on_the_usual_terms(suite, boards):
     board, registry = boards[suite], Registry.load(third_party=False)
     setup = board.setup
@@ -49,7 +49,10 @@ def test_each_holds_the_built_ins_and_the_tuned_settings_on_the_usual_terms(suit
         expected = row.mechanism, registry.parameters(found.instance), row.tuning or found.tuning
         assert played[row.label or row.mechanism] == expected
     assert not board.failures
-    assert max(file.stat().st_size for file in FOLDERS[suite].glob("*.*")) < 7e6
+
+
+def test_the_tracked_boards_stay_small():
+    assert sum(file.stat().st_size for file in FILES["wild"].parent.iterdir()) < 12e6
 
 
 def test_every_rule_with_parameters_had_the_same_budget_and_lies_inside_its_ranges():
@@ -61,7 +64,7 @@ def test_every_rule_with_parameters_had_the_same_budget_and_lies_inside_its_rang
     assert {rule(row) for row in TUNED} == {type(each) for each in playing if searches(each)}
     budgets = {(row.label.endswith("@persuasion"), row.tuning.trials) for row in TUNED}
     assert budgets == {(False, 120), (True, 32)}
-    assert len({row.tuning.on for row in TUNED}) == len(FOLDERS)
+    assert len({row.tuning.on for row in TUNED}) == len(FILES)
     for row in TUNED:
         name, values = parse_spec(row.mechanism)
         assert values.keys() == searches(POLICIES[name]).keys()

@@ -1,3 +1,4 @@
+import gzip
 import itertools
 import json
 import os
@@ -196,3 +197,14 @@ def test_the_command_quotes_names_and_names_plugin_files():
     (line,) = rerun.commands(attrs.evolve(results, mechanisms=(dashed,))).values()
     assert line.endswith("--plugin 'my rule.py' -- --out=x")
     assert not rerun.commands(attrs.evolve(results, mechanisms=(attrs.evolve(dashed, spec=None),)))
+
+
+def test_results_named_gz_are_compressed_and_a_damaged_file_is_refused(tmp_path):
+    file = tmp_path / "a.json.gz"
+    board().save(file)
+    assert gzip.decompress(file.read_bytes()).decode() == board().to_json()
+    assert Results.load(file).to_json() == board().to_json()
+    for damaged in (file.read_bytes()[:-30], b"{}"):
+        file.write_bytes(damaged)
+        with pytest.raises(InputError, match=r"cannot read .*a\.json\.gz"):
+            Results.load(file)

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import numpy as np
@@ -95,14 +96,14 @@ def test_the_weights_are_dirichlet_with_one_phantom_run():
 @pytest.fixture(scope="module")
 def leader():
     """The costs of the released board's hardest case, whose rare lock-ins decide its score."""
-    results = Results.load(ROOT / "leaderboard" / "published" / "leaderboard.json")
+    results = Results.load(ROOT / "leaderboard" / "published" / "standard.json.gz")
     cost = [e.costs(1) for e in results.entries if e.mechanism == "ilinucb-nogap-tuned"]
     return np.array(cost), np.array([scenario.random_regret for scenario in results.scenarios])
 
 
 def test_a_file_of_method_2_keeps_its_bands():
-    path = ROOT / "leaderboard" / "published" / "leaderboard.json"
-    saved = json.loads(path.read_bytes()) | {"ranking_method": 2}
+    path = ROOT / "leaderboard" / "published" / "standard.json.gz"
+    saved = json.loads(gzip.decompress(path.read_bytes())) | {"ranking_method": 2}
     band = saved["results"][0]["regret_curve"]["mean_high"]
     assert read_results(json.dumps(saved)).results[0].regret_curve.mean_high == tuple(band) != ()
 

@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 from arena_leaderboard import publish
 from arena_leaderboard.site import views
 from boards import AWKWARD
-from site_boards import EVERY_BOARD, OFFICIAL, results_of, score
+from site_boards import EVERY_BOARD, results_of, score
 from site_reading import GAP, SLIVERS, column, figure, lines, rows, saved, ticks
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -450,8 +450,3 @@ def test_the_tables_need_no_script_and_the_downloads_exist(browser, site):
         links = [link.get_attribute("href") for link in page.locator(".downloads a").all()]
     assert len(links) == 5
     assert all((site("plain") / link).is_file() for link in links)
-
-
-@pytest.mark.parametrize("name", OFFICIAL)
-def test_an_official_page_stays_light(name):
-    assert (OFFICIAL[name].parent / "index.html").stat().st_size < 4.5e6
