@@ -1,7 +1,6 @@
 """Imports point one way."""
 
 import ast
-import re
 import subprocess
 import sys
 
@@ -87,12 +86,6 @@ def test_the_other_packages_use_only_public_names(folder):
 def test_a_strangers_plugin_needs_nothing_from_support():
     for folder in (ROOT / "plugins").glob("arena-*"):
         assert "incentive_arena.support" not in dict(imports(folder))
-
-
-def test_the_manual_lists_every_public_name():
-    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    first_cells = re.findall(r"^\| (`.*?) \|", page, re.MULTILINE)
-    assert set(re.findall(r"`(\w+)`", " ".join(first_cells))) == set(incentive_arena.__all__)
 
 
 def test_every_public_name_exists():

@@ -1,4 +1,4 @@
-"""The test bench for incentivized exploration. docs/api.md lists every name here."""
+"""The test bench for incentivized exploration."""
 
 from incentive_arena.errors import ArenaWarning, InputError, RunError
 from incentive_arena.hookspecs import hookimpl

@@ -14,6 +14,7 @@ PROJECT = "incentive_arena"
 
 hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
+"""Marks a function as one of a plugin's hooks."""
 
 
 @hookspec

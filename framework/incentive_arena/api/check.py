@@ -40,6 +40,8 @@ _TIMED_SECONDS = 0.5
 
 @attrs.frozen
 class Finding:
+    """The outcome of one of `check`'s tests, with the fix if it failed."""
+
     check: str
     status: Literal["ok", "failed", "skipped"]
     detail: str = ""

@@ -57,6 +57,7 @@ def load_rows(path: StrPath) -> list[Row]:
 
 
 def save_rows(path: StrPath, rows: Iterable[Row]) -> None:
+    """Write a rows file, which `load_rows` and `arena compare --rows` read."""
     rows = list(rows)
     if not all(isinstance(row.mechanism, str) for row in rows):
         raise InputError("a rows file names its mechanisms as text, and cannot hold an instance")

@@ -38,6 +38,8 @@ _REPORT_TRIALS = 4
 
 @attrs.frozen
 class Tuned:
+    """The winner of a search by `tune`, and the effort behind it."""
+
     mechanism: str | CompensationPolicy
     """Ready for `compare`: text if the search was given text, and else an instance."""
     results: Results

@@ -28,6 +28,8 @@ _FAILED_ENTRY_SECONDS = 60
 
 @attrs.frozen
 class Verification:
+    """What `verify` found when it played a results file again."""
+
     differences: tuple[str, ...]
     """What differs or could not be checked. Empty if the file is honest."""
     remarks: tuple[str, ...]

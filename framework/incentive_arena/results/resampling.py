@@ -2,7 +2,7 @@
 
 Rare costly runs decide these means, and a sample that met too few of them looks both cheap and
 steady. So the seeds are weighted at random twice: as they are, and with one more run that is as
-costly as the worst. The interval spans both. docs/scoring.md has its measured coverage.
+costly as the worst. The interval spans both. docs/measurements.md has its measured coverage.
 """
 
 import functools
