@@ -31,6 +31,9 @@ def answer(campaign, page, form):
             return {"ticket": ticket.id, "coupons": ticket.payments, "reason": ticket.reason}
         case "/buy":
             return {"discount": campaign.report(form["ticket"], arm=form["item"])}
+        case "/leave":
+            campaign.cancel(form["ticket"])
+            return {}
         case "/rate":
             campaign.rate(form["ticket"], form["stars"])
             return {}

@@ -9,11 +9,12 @@ from arena_worlds.market.figures import Figure
 from arena_worlds.market.scenario import Market
 from arena_worlds.synthetic import feature_maps, standard
 from incentive_arena import FeatureMap, Scenario, Suite, UserModel, hookimpl
-lazy from arena_worlds.market.command import decide_command
+lazy from arena_worlds.market.command import campaign_command, decide_command
 lazy from arena_worlds.market.deciding import decide
 lazy from arena_worlds.market.gains import gains
+lazy from arena_worlds.market.reporting import campaign_report
 
-__all__ = ["Arms", "Figure", "Market", "Ratings", "decide", "gains", "users"]
+__all__ = ["Arms", "Figure", "Market", "Ratings", "campaign_report", "decide", "gains", "users"]
 
 
 @hookimpl
@@ -71,4 +72,4 @@ def arena_suites() -> dict[str, Suite]:
 @hookimpl
 def arena_commands() -> dict[str, click.Command]:
 
-    return {"decide": decide_command}
+    return {"decide": decide_command, "campaign": campaign_command}

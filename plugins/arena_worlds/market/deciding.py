@@ -20,6 +20,7 @@ from arena_worlds.market.assumptions import (
 from arena_worlds.market.decision import Decision, Plan
 from arena_worlds.market.figures import Figure
 from arena_worlds.market.gains import Estimate, Gain
+from arena_worlds.market.pilot import LogPath, PilotFindings
 from arena_worlds.market.plans import FLAGSHIP, Search, measured, pilot_for
 from arena_worlds.market.scenario import Market
 from incentive_arena import InputError, Results, compare, worlds
@@ -33,6 +34,7 @@ def decide(
     market: str | Market,
     mechanisms: str | Sequence[str] = (),
     *,
+    pilot: LogPath | None = None,
     figures: Mapping[str, Figure] | None = None,
     budget: float | None = None,
     seeds: int = 32,
@@ -43,6 +45,7 @@ def decide(
 ) -> Decision:
     """Choose among `mechanisms`, by default bonuses and the flagship, and measure the choice.
 
+    `pilot` is the log of a pilot, whose measurements replace the market's figures.
     `figures` replace the market's own, by name, and bring their ranges into the answer. `budget`
     is the most that may be spent. `on_answer` is handed the decision before its table of
     assumptions is complete. `workers` are `compare`'s, such as `jobs`.
@@ -54,6 +57,9 @@ def decide(
         if ":" not in spec and re.split(r"[.=]", spec)[0] in attrs.fields_dict(Market):
             raise InputError(f"{spec} is for the market; join it on with a comma, and no space")
     prepared = prepared_market(market, plugins)
+    found = None if pilot is None else PilotFindings.read(pilot, prepared)
+    if found:
+        figures = found.figures(figures_of(prepared, {})) | dict(figures or {})
     known = figures_of(prepared, figures or {})
     replaced = {name: f.value for name, f in known.items() if f in (figures or {}).values()}
     prepared = changed(prepared, replaced)
@@ -61,6 +67,8 @@ def decide(
     trials = _Trials(play, prepared, known, given, budget, seeds)
 
     decision = Decision(prepared, _NO_PLAN, seeds, known, verdict="too little signal")
+    if found:
+        decision = attrs.evolve(decision, pilot=found.measures, pilot_notes=found.notes)
     rest: Iterator[tuple[str, Plan]] = iter(())
     if prepared.pool.has_signal:
         decision, rest = trials.answer(decision)

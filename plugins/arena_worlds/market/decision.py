@@ -7,9 +7,13 @@ from typing import Any, Literal
 import attrs
 from tabulate import tabulate
 
+from arena_worlds.market.behaviour import Measure
+from arena_worlds.market.decision_page import decision_page
 from arena_worlds.market.figures import Figure
-from arena_worlds.market.gains import Estimate, Gain
+from arena_worlds.market.gains import Gain
+from arena_worlds.market.page import HasPage, Page
 from arena_worlds.market.scenario import Market
+from arena_worlds.market.words import number, span
 
 _SOURCES = {"file": "the file", "pilot": "a pilot", "user": "you", "guess": "a guess"}
 
@@ -41,7 +45,7 @@ class Pilot:
 
 
 @attrs.frozen(repr=False)
-class Decision:
+class Decision(HasPage):
     market: Market
     plan: Plan
     """The one that gained most, or if none gained, the one that came nearest."""
@@ -58,6 +62,9 @@ class Decision:
     """On the seeds that chose, so the best of these is flattered."""
     not_applicable: dict[str, str] = attrs.Factory(dict)
     """The candidates that cannot play this market, and why."""
+    pilot: dict[str, Measure] | None = None
+    """`sway`, `caution`, `buying` and `rated`, if a pilot's log was given."""
+    pilot_notes: tuple[str, ...] = ()
 
     @property
     def pay(self) -> bool:
@@ -69,6 +76,22 @@ class Decision:
         terms = {name: self.figures[name].value for name in ("horizon", "worth", "sway")}
         answer = {"pay": self.pay, "headline": self.headline, "unit": self.market.pool.unit}
         return answer | {"break_even": self.plan.gain.break_even} | terms | fields
+
+    def to_records(self) -> list[dict[str, Any]]:
+        """For `pandas.DataFrame`: a dict for the plan, and one for each row of `what_if`."""
+        return [
+            {"if": change, "plan": plan.spec, "budget": plan.budget, "pays": plan.pays}
+            | {
+                f"{name}_{end}".removesuffix("_mean"): value
+                for name in ("net", "ratings", "sales", "paid")
+                for end, value in attrs.asdict(getattr(plan.gain, name)).items()
+            }
+            | {"losing_share": plan.gain.losing_share}
+            for change, plan in ({"": self.plan} | self.what_if).items()
+        ]
+
+    def page(self) -> Page:
+        return decision_page(self)
 
     def __repr__(self) -> str:
         return "\n\n".join(filter(None, [self.answer, self.table]))
@@ -88,11 +111,11 @@ class Decision:
             if plan.pays:
                 why = f"The plan below gains, but not surely if {self.turns_on}."
             else:
-                most = _number(self.what_if[self.turns_on].gain.net.mean)
+                most = number(self.what_if[self.turns_on].gain.net.mean)
                 why = f"No plan surely gains as things stand. One gains {most} if {self.turns_on}."
             if self.verdict == "run a pilot":
                 return f"Run a pilot. {why} Measure that, or set it if you know it."
-            return f"Do not pay. {why} A pilot to find out would cost {_number(pilot.cost)}."
+            return f"Do not pay. {why} A pilot to find out would cost {number(pilot.cost)}."
         if plan.gain.net.mean > 0:
             return "Do not pay yet. The best plan, below, cannot be told from paying nothing."
         nearest = "is below" if plan.gain.paid.mean else "paid nobody"
@@ -101,66 +124,75 @@ class Decision:
     @property
     def answer(self) -> str:
         """All of the text but the table of assumptions."""
-        headline = textwrap.fill(self.headline, 100, break_long_words=False)
+        lines = [self.headline, *self.pilot_notes]
+        headline = "\n".join(textwrap.fill(line, 100, break_long_words=False) for line in lines)
         if not self.candidates:
             return headline
+        width = max(14, len(self.market.pool.unit) + 10)
+        facts = "\n".join(f"  {name:{width}}{text}" for name, text in self.facts)
+        headers, align = ["figure", "value", "range", "from"], ["left", "right", "right", "left"]
+        sources = tabulate(self.sources, headers, colalign=align, disable_numparse=True)
+        return "\n\n".join([headline, facts, sources, textwrap.fill(self.method, 100)])
+
+    @property
+    def method(self) -> str:
         method = (
             f"Gains are means of {self.seeds} simulated campaigns that took no part in choosing "
             f"the plan among {len(self.candidates)}. Their 95% intervals cover chance, "
-            "not the figures above."
+            "not the figures that they rest on."
         )
         method += "".join(f" {name} was not tried: {r}." for name, r in self.not_applicable.items())
-        return "\n\n".join([headline, self._gains(), self._sources(), textwrap.fill(method, 100)])
+        return method
 
     @property
     def table(self) -> str:
         """The table of assumptions, if it has any rows."""
         same = self.plan.pays
         rows = [
-            [change, _span(plan.gain.net), _holds(plan) if same else _answer(plan)]
+            [change, span(plan.gain.net), _holds(plan) if same else _answer(plan)]
             for change, plan in self.what_if.items()
         ]
         headers = ["the same plan, if" if same else "the best plan, if", "net gain", "answer"]
         align = ["left", "right", "left"]
         return tabulate(rows, headers, colalign=align, disable_numparse=True) if rows else ""
 
-    def _gains(self) -> str:
+    @property
+    def facts(self) -> list[tuple[str, str]]:
         gain, market, unit = self.plan.gain, self.market, self.market.pool.unit
         even = f"none, as it gains no sure {unit}s"
         if gain.break_even is not None:
             sure = rounded_up(gain.cost / gain.ratings.low)
             even = (
-                f"if a {unit} is worth {_number(gain.break_even)} to you; "
-                f"a sure gain needs about {_number(sure)}"
+                f"if a {unit} is worth {number(gain.break_even)} to you; "
+                f"a sure gain needs about {number(sure)}"
             )
         rows = [
             ("plan" if self.pay else "best plan", _typed(self.plan)),
             ("tried on", f"{len(market.pool.ids):,} items, {market.new_items:,} of them new"),
-            (f"{unit}s gained", f"{_span(gain.ratings)} over {market.horizon:,} visits"),
-            *[("sales gained", _span(gain.sales))] * (market.outside is not None),
-            ("money paid", _number(gain.paid.mean)),
-            ("net gain", f"{_span(gain.net)} in money, over paying nothing"),
+            (f"{unit}s gained", f"{span(gain.ratings)} over {market.horizon:,} visits"),
+            *[("sales gained", span(gain.sales))] * (market.outside is not None),
+            ("money paid", number(gain.paid.mean)),
+            ("net gain", f"{span(gain.net)} in money, over paying nothing"),
             ("risk", f"{gain.losing_share:.0%} of single campaigns lose money"),
             ("break-even", even),
         ]
         if (pilot := self.proposed_pilot) and self.verdict == "run a pilot":
-            size = f"for {pilot.visits:,} visits; it costs about {_number(pilot.cost)}"
+            size = f"for {pilot.visits:,} visits; it costs about {number(pilot.cost)}"
             rows.insert(0, ("pilot", f"{_typed(pilot)} {size}"))
-        width = max(14, len(unit) + 10)
-        return "\n".join(f"  {name:{width}}{text}" for name, text in rows)
+        return rows
 
-    def _sources(self) -> str:
-        rows = [
+    @property
+    def sources(self) -> list[list[str]]:
+        """Each figure's name, value, range and source."""
+        return [
             [
                 name,
-                _number(figure.value),
-                f"{_number(figure.low)} to {_number(figure.high)}" * (figure.low < figure.high),
+                number(figure.value),
+                f"{number(figure.low)} to {number(figure.high)}" * (figure.low < figure.high),
                 ": ".join(filter(None, [_SOURCES[figure.source], figure.basis])),
             ]
             for name, figure in self.figures.items()
         ]
-        headers, align = ["figure", "value", "range", "from"], ["left", "right", "right", "left"]
-        return tabulate(rows, headers, colalign=align, disable_numparse=True)
 
 
 def rounded_up(amount: float) -> float:
@@ -181,14 +213,3 @@ def _answer(plan: Plan) -> str:
 
 def _typed(plan: Plan | Pilot) -> str:
     return f"{plan.spec} --budget {plan.budget:.10g}"
-
-
-def _span(estimate: Estimate) -> str:
-    return f"{_number(estimate.mean)} ({_number(estimate.low)} to {_number(estimate.high)})"
-
-
-def _number(value: float) -> str:
-    """Three significant digits or all the whole ones, and no exponent."""
-    decimals = 2 - math.floor(math.log10(abs(value))) if value else 0
-    text = f"{value:,.{min(max(decimals, 0), 9)}f}"
-    return text.rstrip("0").rstrip(".") if "." in text else text
