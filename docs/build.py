@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
+from click.testing import CliRunner
 
 from incentive_arena import cli
 
@@ -54,6 +55,8 @@ def main() -> int:
         gather(page)
     with (SOURCES / "docs" / "commands.md").open("a", encoding="utf-8") as commands:
         commands.writelines(help_sections(cli.main, click.Context(cli.main, info_name="arena")))
+        names = CliRunner().invoke(cli.main, ["list"], catch_exceptions=False).stdout
+        commands.write(f"\n## Names and parameters\n\n```text\n{names}```\n")
     build = [sys.executable, "-m", "zensical", "build", "--clean", "--strict"]
     return subprocess.run(build, cwd=ROOT).returncode
 
