@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from arena_leaderboard import merge, publish
+from arena_leaderboard.publishing import publish_front_page
 from arena_mechanisms import arena_compensation_policies
 from incentive_arena import Results, Row, compare, load_rows
 
@@ -19,6 +20,7 @@ QUESTIONS = {
     "persuasion": "Which rule steers people best by advice alone, with no money?",
 }
 FILES = {suite: HERE / "published" / f"{suite}.json.gz" for suite in QUESTIONS}
+MANUAL = "../index.html"  # the pages are served from boards/, in the manual's site
 SEEDS = {"wild": 32, "standard": 256, "field": 32, "persuasion": 512}
 TUNED_ON = {"field": ["field", "wild"]}  # else on the suite itself
 PUBLIC = {"field": {"tastes"}, "persuasion": {"prior"}}  # what a suite's worlds tell everyone
@@ -45,7 +47,8 @@ def save_table(suite: str, results: Results) -> None:
 def make_pages(boards: dict[str, Results], to: Path) -> None:
     links = {f"{suite}: {question}": to / suite for suite, question in QUESTIONS.items()}
     for suite, results in boards.items():
-        publish(results, to / suite, links=links)
+        publish(results, to / suite, links=links, manual=f"../{MANUAL}", front="../index.html")
+    publish_front_page(boards, to, links, MANUAL)
 
 
 @click.command(help=__doc__)

@@ -12,7 +12,6 @@ from incentive_arena.support import Curve
 
 PUBLISHED = ROOT / "leaderboard" / "published"
 OFFICIAL = {file.name.partition(".")[0]: file for file in sorted(PUBLISHED.glob("*.json.gz"))}
-EVERY_BOARD = ["full"]
 
 AXES = {
     "north": {"arms": "few", "noise": "loud"},
@@ -62,11 +61,27 @@ def full_board():
     )
 
 
+def board_of_twins():
+    """Two rules in two settings each. The best row is a default that had far more design."""
+    costs = {"ours": 5, "ours@trial": 10, "theirs": 60, "theirs@trial": 30, "no-compensation": 40}
+    results = board({name: (cost, 0) for name, cost in costs.items()})
+
+    def described(info):
+        rule, tuned, _ = info.name.partition("@")
+        designed = Tuning(20_000, "design worlds") if rule == "ours" else None
+        origin = attrs.evolve(info.origin, distribution="incentive-arena")
+        tuning = Tuning(120, "other worlds") if tuned else designed
+        return attrs.evolve(info, rule=rule, tuning=tuning, origin=origin)
+
+    return attrs.evolve(results, mechanisms=tuple(map(described, results.mechanisms)))
+
+
 @functools.cache
 def results_of(name):
     made_up = {
         "full": full_board,
         "plain": board,
+        "twins": board_of_twins,
         "awkward": awkward_board,
         "few": lambda: board(seeds=2, price=0.3),
         "failed": lambda: board({"x": (1, 1)}, scenarios=("north",), failing=["x"]),

@@ -28,18 +28,46 @@ SLIVERS = """async () => {
   return faults;
 }"""
 
+SCROLL_TO = """([section, beyond]) => new Promise(done => {
+  addEventListener("scrollend", () => done(), { once: true });
+  scrollBy(0, document.querySelector(section).getBoundingClientRect().top + beyond);
+})"""
+
+FOCUS_SHOWS = """async () => {
+  await new Promise(requestAnimationFrame); await new Promise(requestAnimationFrame);
+  const button = document.activeElement, { left, right, top } = button.getBoundingClientRect();
+  const isOnTop = x => document.elementFromPoint(x, top + 5) === button;
+  const isBlank = getComputedStyle(button).color === "rgba(0, 0, 0, 0)";
+  return !isBlank && [left + 1, right - 1].every(isOnTop);
+}"""
+
+
+def settled(page):
+    """The page, once it shows all that it was loading."""
+    page.wait_for_function("document.querySelector('progress').hidden")
+    return page
+
+
+def slide(page, key):
+    page.get_by_label("Price of compensation").press(key)
+    settled(page)
+
 
 def column(page, place, table=GAP):
-    return page.locator(f"{table} tbody tr > :nth-child({place})").all_text_contents()
+    return settled(page).locator(f"{table} tbody tr > :nth-child({place})").all_text_contents()
 
 
 def rows(page, tables):
     """For each mechanism in these tables, the text that shows under each heading."""
-    found = page.locator(tables).evaluate_all(
-        """tables => tables.flatMap(table => [...table.tBodies[0].rows].map(row => [
+    found = (
+        settled(page)
+        .locator(tables)
+        .evaluate_all(
+            """tables => tables.flatMap(table => [...table.tBodies[0].rows].map(row => [
           row.querySelector(".named").textContent,
           [...table.rows[0].cells].filter(head => !head.hidden).map(head => [
             head.querySelector("button")?.textContent, row.cells[head.cellIndex].textContent])]))"""
+        )
     )
     return {mechanism: dict(cells) for mechanism, cells in found}
 
@@ -51,18 +79,24 @@ def figure(text):
 
 def lines(page, total):
     """For each line's name, its points as (x, y)."""
-    found = page.locator(f'[data-curves="{total}"] .line').evaluate_all(
-        """lines => lines.map(line => [
+    found = (
+        settled(page)
+        .locator(f'[data-curves="{total}"] .line')
+        .evaluate_all(
+            """lines => lines.map(line => [
           document.querySelector(`#m${line.dataset.id} .named`).textContent,
           line.getAttribute("d")])"""
+        )
     )
     return {n: [tuple(map(float, p.split())) for p in d[1:].split("L")] for n, d in found}
 
 
 def ticks(page, total):
     """The height of each value that is marked on the upright axis."""
-    found = page.locator(f'[data-curves="{total}"] .y').evaluate_all(
-        "ticks => ticks.map(tick => [tick.textContent, +tick.getAttribute('y')])"
+    found = (
+        settled(page)
+        .locator(f'[data-curves="{total}"] .y')
+        .evaluate_all("ticks => ticks.map(tick => [tick.textContent, +tick.getAttribute('y')])")
     )
     return {float(label.replace("k", "e3").replace("M", "e6")): y for label, y in found}
 

@@ -36,7 +36,8 @@ lazy from incentive_arena.results.records import (
     WorstScenario,
 )
 lazy from incentive_arena.results.replaying import installed_terms, spelt_today, suite_spec
-lazy from incentive_arena.results.statistics import MIN_SEEDS, combined
+lazy from incentive_arena.results.rivals import are_twins
+lazy from incentive_arena.results.statistics import MIN_SEEDS, combined, mean_intervals
 lazy from incentive_arena.results.unranked import Unranked
 
 __all__ = [
@@ -66,12 +67,14 @@ __all__ = [
     "Unranked",
     "WorstScenario",
     "are_index_features",
+    "are_twins",
     "canonical_spec",
     "combined",
     "compiler",
     "differences",
     "installed_terms",
     "largest_norm",
+    "mean_intervals",
     "mechanism_version",
     "read_campaign",
     "require_memory",

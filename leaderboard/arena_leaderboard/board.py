@@ -26,6 +26,8 @@ class Board:
     summary: str
     tables: Sequence[Table]
     notes: Sequence[str]
+    key: Sequence[str]
+    """Those of the notes without which the marks in a ranking cannot be read."""
 
     @property
     def printed(self) -> list[Table]:
@@ -57,7 +59,7 @@ DETAIL_NOTES = {
 
 def board(results: Results, show: Collection[str] = ()) -> Board:
     tables = [table for track in TRACKS for table in _tables(results, track, show)]
-    return Board(what_was_run(results), tables, list(_notes(results, show)))
+    return Board(what_was_run(results), tables, list(_notes(results, show)), list(_key(results)))
 
 
 def detail_fields(show: Collection[str]) -> list[str]:
@@ -235,14 +237,8 @@ def _notes(results: Results, show: Collection[str]) -> Iterator[str]:
     yield from _score_notes(results)
     if audited_rows(results):
         yield AUDIT_NOTE
-    if len(results.setup.seeds) < MIN_SEEDS:
-        yield f"With fewer than {MIN_SEEDS} seeds there is no interval, and the order is untested."
-    elif any(standing.tied_with for standing in results.ranking):
-        yield "Ties: these seeds cannot tell apart rows that share a letter. = marks a shared rank."
-    if marks := _tuning_marks(results):
-        budgets = "; ".join(f"{mark} on {visible(tuning.on)}" for tuning, mark in marks.items())
-        yield f"Tuning: the trials spent on choosing a row's parameters. {budgets}."
-    else:
+    yield from _key(results)
+    if not _tuning_marks(results):
         yield "Tuning: none is recorded for any row."
     if "intervals" in show and len(results.setup.seeds) >= MIN_SEEDS:
         yield "One scenario's interval is too short if these seeds missed a rare, costly run."
@@ -254,6 +250,16 @@ def _notes(results: Results, show: Collection[str]) -> Iterator[str]:
             yield "These scenarios have no axes."
         if "totals" in show and not own_totals(results):
             yield "These scenarios have no totals of their own."
+
+
+def _key(results: Results) -> Iterator[str]:
+    if len(results.setup.seeds) < MIN_SEEDS:
+        yield f"With fewer than {MIN_SEEDS} seeds there is no interval, and the order is untested."
+    elif any(standing.tied_with for standing in results.ranking):
+        yield "Ties: these seeds cannot tell apart rows that share a letter. = marks a shared rank."
+    if marks := _tuning_marks(results):
+        yield "Tuning: the trials spent on choosing a row's parameters."
+        yield from (f"Rows marked {m} were tuned on {visible(t.on)}." for t, m in marks.items())
 
 
 def definitions(results: Results) -> Iterator[str]:

@@ -15,18 +15,28 @@ RECORD = ".arena-published.json"
 _KEY = "written_by_arena_publish"
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write all the files, each atomically, or refuse before writing any."""
+def write_files(folder: Path, files: Mapping[str, bytes], inner: str | None = None) -> None:
+    """Write all the files, each atomically, or refuse before writing any.
+
+    Some may lie in the folder `inner`, from which our own files of an earlier time are removed.
+    """
     with _naming(folder):
         before = _recorded(folder / RECORD)
         after = {name: [_digest(content)] for name, content in files.items()}
         either = {name: sorted({*before.get(name, []), *after[name]}) for name in files}
         _require_ours(folder, either)
-        folder.mkdir(parents=True, exist_ok=True)
+        if inner and (folder / inner).is_symlink():
+            raise _in_the_way(folder, [inner])
+        (folder / (inner or "")).mkdir(parents=True, exist_ok=True)
     # Until the last file is in place both versions count as ours, so an interrupted run can resume.
     _record(folder, before | either)
     for name, content in files.items():
         write_atomically(folder / name, content)
+    with _naming(folder):
+        for path in (folder / inner).iterdir() if inner else ():
+            name = f"{inner}/{path.name}"
+            if name not in files and _replaceable(path, before.pop(name, [])):
+                path.unlink()
     _record(folder, before | after)
 
 

@@ -11,7 +11,7 @@ from incentive_arena.support import Curve
 # Neighbours differ in both hue and lightness, and each shows on white and on near-black.
 COLOURS = (
     "#2166d1", "#e8710a", "#12a06b", "#d6336c", "#8250df", "#0fb0d0", "#b89500",
-    "#7a8594", "#9c5a2e", "#7cb518", "#e879d9", "#0b7a85", "#e03127", "#8fa4f5",
+    "#7a8594", "#9c5a2e", "#7cb518", "#e879d9", "#0b7a85", "#e03127",
 )  # fmt: skip
 _CURVE_DEPTH = 1e-4
 SPECK = 1e-12

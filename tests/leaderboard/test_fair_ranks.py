@@ -63,6 +63,14 @@ def test_the_floor_reaches_sweep_tune_and_suites(tmp_path):
             compare("no-compensation", scenarios=SMALL, floor=wrong)
 
 
+@pytest.mark.parametrize("text", ["Ours: v2=bonus-menu", "a=b:c=bonus-menu:width=1"])
+def test_a_label_with_a_colon_is_refused_for_that_reason(text):
+    with pytest.raises(InputError, match="a label may not hold a colon"):
+        compare(text, scenarios=SMALL, **TINY)
+    with pytest.raises(InputError, match=r"^bonus-menu: (?!.*label)"):
+        compare("bonus-menu:wdth=1", scenarios=SMALL, **TINY)
+
+
 def test_a_row_that_saw_the_price_is_ranked_at_no_other():
     played = about(board(), payer={"shown_price": 1.0})
     for other in (played.at_price(50), merge({"a": played}, price=50)):

@@ -12,8 +12,7 @@ from boards import AWKWARD, ORIGIN, PLAIN, awkward_board, board
 from helpers import arena
 from incentive_arena import InputError, Results, compare
 
-FILES = {"index.html", "downloads.js"}
-FILES |= {f"leaderboard.{kind}" for kind in ("md", "csv", "json", "tex", "svg")}
+FILES = {"index.html"} | {f"leaderboard.{kind}" for kind in ("md", "csv", "json", "tex", "svg")}
 
 
 def only(*names, **options):
@@ -26,7 +25,7 @@ def changed(results, part, **fields):
 
 
 def contents(path):
-    return {file.name: file.read_bytes() for file in path.iterdir()}
+    return {f.relative_to(path).as_posix(): f.read_bytes() for f in path.rglob("*") if f.is_file()}
 
 
 def test_merging_parts_ranks_as_one_comparison_would():
@@ -102,7 +101,7 @@ def test_the_command_gives_the_same_bytes_in_any_order_and_process(tmp_path):
     assert "waster is not ranked: failed in south" in done.stderr
     written = contents(tmp_path / "new/1")
     assert written == contents(tmp_path / "new/2")
-    assert written.keys() == FILES | {folder.RECORD}
+    assert {name for name in written if not name.startswith("parts/")} == FILES | {folder.RECORD}
     assert not any(str(tmp_path).encode() in content for content in written.values())
     merged = Results.load(tmp_path / "new/1/leaderboard.json")
     assert [standing.mechanism for standing in merged.ranking] == ["payer", "miser", "insider"]
@@ -128,8 +127,10 @@ def test_the_command_refuses_bad_input_and_writes_nothing(tmp_path, text, messag
 
 def test_publishing_again_replaces_its_own_files_and_no_others(tmp_path):
     (tmp_path / "CNAME").write_text("mine")
-    publish(board(), tmp_path)
+    publish(board(price=0.3), tmp_path)
+    (tmp_path / "parts/mine.js").write_text("mine")
     publish(board({"x": (1, 1)}, failing=["x"]), tmp_path)
+    assert (tmp_path / "parts/mine.js").read_text() == "mine"
     assert b"payer" not in b"".join(contents(tmp_path).values())
     assert (tmp_path / "CNAME").read_text() == "mine"
 

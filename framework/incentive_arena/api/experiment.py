@@ -187,7 +187,7 @@ def named[Thing](
     for row in rows:
         item: Any = row.mechanism
         found = (
-            registry.resolve(kind, item) if isinstance(item, str) else registry.adopt(kind, item)
+            _resolved(registry, kind, item) if isinstance(item, str) else registry.adopt(kind, item)
         )
         if row.label is None and isinstance(item, str):
             # The values keep apart text that only looks like one number, such as 1.1 and 1.10.
@@ -201,6 +201,20 @@ def named[Thing](
             raise InputError(f"two {kind.noun}s are labelled {name!r}")
         chosen[name] = attrs.evolve(found, name=name, tuning=_tuning(row, found))
     return list(chosen.values())
+
+
+def _resolved[Thing](registry: Registry, kind: Kind[Thing], text: str) -> Named[Thing]:
+    try:
+        return registry.resolve(kind, text)
+    except InputError as error:
+        # A label with a colon reads as a spec, in which the real name is a parameter's value.
+        values = {part.partition(":")[0].strip() for part in text.partition(":")[2].split("=")[1:]}
+        if values.isdisjoint(entry.name for entry in registry.entries(kind)):
+            raise
+        raise InputError(
+            f"{text}: a label may not hold a colon, since that starts a {kind.noun}'s parameters. "
+            f"Read without a label: {error}"
+        ) from None
 
 
 def _tuning(row: Row, found: Named[Any]) -> Tuning | None:

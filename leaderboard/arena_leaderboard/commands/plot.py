@@ -29,7 +29,7 @@ look_options = options.together(
 @click.option("--out", type=options.FIGURE_FILE, required=True, help="A PDF, SVG or PNG file.")
 @click.option(
     "--panel",
-    type=click.Choice(["regret", "compensation", "scores", "pareto"]),
+    type=click.Choice(["cost", "regret", "compensation", "scores", "pareto"]),
     default="regret",
     show_default=True,
 )
@@ -46,7 +46,7 @@ look_options = options.together(
 def plot_command(file: Path, out: Path, **choices: Any) -> None:
     """Draw one panel of a results file, fit to print. Nothing is run.
 
-    Regret and compensation are curves over the rounds, with a panel for each scenario.
+    Cost, regret and compensation are curves over the rounds, with a panel for each scenario.
     """
     figure_saver(arena.Results.load(file), **choices)(out)
 

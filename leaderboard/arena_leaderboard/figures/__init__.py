@@ -28,9 +28,9 @@ def plot(
 ) -> Sheet:
     """A matplotlib figure, fit to print, of what `compare`, `sweep`, `trace` or `audit` returned.
 
-    The panel of results is regret (the default), compensation, scores or pareto. That of a sweep
-    is cost (the default), regret, compensation or score. The other arguments are the options of
-    `arena plot`.
+    The panel of results is regret (the default), compensation, cost, scores or pareto. That of a
+    sweep is cost (the default), regret, compensation or score. The other arguments are the options
+    of `arena plot`.
     """
     look = Look(xscale=xscale, yscale=yscale, band=band, width=width, height=height, grey=grey)
     mechanisms, scenarios = ([x] if isinstance(x, str) else x for x in (mechanisms, scenarios))

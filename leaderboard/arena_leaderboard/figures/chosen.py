@@ -9,10 +9,13 @@ from arena_leaderboard.figures import panels
 from arena_leaderboard.figures.layout import Layout, Look, require_choice
 from arena_leaderboard.figures.marks import Marks, marks
 from arena_leaderboard.figures.sheet import Sheet, letter, longest, wrapped
+from arena_leaderboard.style import SPECK
 from incentive_arena import ArenaWarning, InputError, Results
 from incentive_arena.support import MIN_SEEDS
 
-PANELS = ("regret", "compensation", "scores", "pareto")
+PANELS = ("cost", "regret", "compensation", "scores", "pareto")
+_WIDEST_LINEAR = 4
+"""If curves end further apart than this factor, a linear axis would squash the best together."""
 
 
 def results_figure(
@@ -24,6 +27,8 @@ def results_figure(
     results = _only(results, mechanisms, scenarios)
     if panel in ("scores", "pareto"):
         able = {standing.mechanism for standing in results.ranking}
+    elif panel == "cost":
+        able = set(results.comparable_ratios)
     else:
         able = {entry.mechanism for entry in results.entries if entry.status == "ok"}
     if not able:
@@ -74,17 +79,32 @@ def _scores(results: Results, shown: Marks, look: Look) -> Sheet:
 
 def _curves(results: Results, total: str, shown: Marks, look: Look) -> Sheet:
     finished = [entry for entry in results.entries if entry.status == "ok"]
-    if look.band == "confidence" and not all(entry.regret_curve.mean_low for entry in finished):
+    banded = all(entry.regret_curve.mean_low for entry in finished)
+    if total == "cost":
+        banded = len(results.setup.seeds) >= MIN_SEEDS
+    if look.band == "confidence" and not banded:
         _warn(
             f"some curves have no confidence band: that needs {MIN_SEEDS} seeds, and results from "
             "release 0.2 or later. The band `spread` needs neither"
         )
     several = len(results.scenarios) > 1
     layout = Layout(look, [scenario.name if several else "" for scenario in results.scenarios])
-    xlog, ylog = look.logs(False, False)
+    ends = {
+        (e.mechanism, e.scenario): panels.curve_of(e, total, results.setup.price).mean[-1]
+        for e in finished
+        if e.mechanism in shown
+    }
+    positive = [
+        [end for (_, where), end in ends.items() if where == scenario.name and end > SPECK]
+        for scenario in results.scenarios
+    ]
+    is_wide = any(max(each) > _WIDEST_LINEAR * min(each) for each in positive if each)
+    xlog, ylog = look.logs(False, is_wide and min(ends.values()) >= -SPECK)
     for axes, scenario in zip(layout.panels, results.scenarios, strict=True):
         panels.curves(axes, results, shown, scenario, total, band=look.band, xlog=xlog, ylog=ylog)
-    return layout.finished(shown)
+    # A logarithmic axis has no place for zero, so the legend says why such a line is missing.
+    drawn = {name for (name, _), end in ends.items() if end > SPECK or not ylog}
+    return layout.finished(shown, {name: f"{name} (none)" for name in shown if name not in drawn})
 
 
 def _warn(message: str) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 
 from arena_leaderboard.style import COLOURS
 
-# The counts share no factor, so that 77 mechanisms each get a pair of their own.
+# The counts of shapes, dashes and colours share no factor, so that no two of 77 mechanisms are
+# alike in more than one of these.
 _SHAPES = "os^DvPX<p>h"
 _DASHES = (
     "-", (0, (4, 1.5)), (0, (1, 1.3)), (0, (5, 1.3, 1, 1.3)), (0, (8, 2)),

@@ -16,7 +16,7 @@ from arena_leaderboard.figures.sheet import FAINT, letter
 from arena_leaderboard.style import SPECK, LogScale
 from arena_leaderboard.wording import number
 from incentive_arena import Results
-from incentive_arena.support import TRACKS, Curve, ScenarioInfo
+from incentive_arena.support import TRACKS, Curve, Entry, ScenarioInfo, mean_intervals
 
 
 def scores(
@@ -115,14 +115,22 @@ def curves(
     ylog: bool = True,
 ) -> None:
     """Each mechanism's mean total over the rounds, in a band."""
-    lines = {
-        entry.mechanism: _with_band(getattr(entry, f"{total}_curve"), band)
+    price = results.setup.price
+    entries = {
+        entry.mechanism: entry
         for entry in results.entries
         if entry.scenario == scenario.name and entry.status == "ok" and entry.mechanism in marks
     }
+    lines = {name: _with_band(curve_of(e, total, price), band) for name, e in entries.items()}
+    bars = {name: _last_band(e, price, band) for name, e in entries.items() if total == "cost"}
     horizon, rounds = scenario.checkpoints[-1], np.array(scenario.checkpoints, dtype=float)
-    scale = LogScale.of_curves(list(lines.values())) if ylog else None
+    # On a linear axis the first rounds are a sliver, and must not take up half of the height.
+    first = 0 if xlog else int(np.searchsorted(rounds, horizon / 20))
+    later = [Curve(c.mean[first:], c.low[first:], c.high[first:]) for c in lines.values()]
+    later += [Curve(bar, bar, bar) for bar in bars.values() if bar]
+    scale = LogScale.of_curves(later) if ylog else None
     values = [value for line in lines.values() for value in (*line.mean, *line.low, *line.high)]
+    values += [end for bar in bars.values() for end in bar]
     set_scale(axes, "x", LogScale.of_rounds(horizon) if xlog else None, horizon)
     set_scale(axes, "y", scale, 1.03 * max(values, default=0), min([0, *values]))
     axes.set(xlabel="round", ylabel=total)
@@ -134,6 +142,9 @@ def curves(
         if len(rounds) < 5:
             mark["markevery"] = None
         banded(axes, rounds[drawn], mean[drawn], low[drawn], high[drawn], mark, len(lines))
+        if bar := bars.get(name):
+            ends = np.maximum(bar, scale.low if scale else -np.inf)
+            axes.plot([horizon] * 2, ends, color=mark["color"], marker="_", lw=1, clip_on=False)
     if not any(values):
         axes.set_yticks([])
         axes.text(0.5, 0.5, f"no {total}", transform=axes.transAxes, ha="center", color=FAINT)
@@ -146,6 +157,25 @@ def banded(
     opacity = min(0.18, 0.6 / among)
     axes.fill_between(x, low, high, color=mark["color"], alpha=opacity, linewidth=0)
     axes.plot(x, y, **mark)
+
+
+def curve_of(entry: Entry, total: str, price: float) -> Curve:
+    """The cost has no band: that needs each run's curve, and results keep only its last point."""
+    if total != "cost":
+        curve: Curve = getattr(entry, f"{total}_curve")
+        return curve
+    pairs = zip(entry.regret_curve.mean, entry.compensation_curve.mean, strict=True)
+    mean = tuple(regret + price * paid for regret, paid in pairs)
+    return Curve(mean, mean, mean)
+
+
+def _last_band(entry: Entry, price: float, band: str) -> tuple[float, ...]:
+    """The two ends of the cost's band in the last round, if it has one."""
+    costs = entry.costs(price)
+    if band == "spread":
+        return tuple(np.percentile(costs, [10, 90]).tolist())
+    ends = mean_intervals(costs[None]) if band == "confidence" else None
+    return ends[0] if ends else ()
 
 
 def _with_band(curve: Curve, band: str) -> Curve:

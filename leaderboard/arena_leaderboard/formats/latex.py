@@ -1,14 +1,16 @@
 """Tables to \\input into a paper. They need booktabs, and compile under any engine."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
+import numpy as np
 from tabulate import simple_separated_format, tabulate
 from wcwidth import wrap
 
-from arena_leaderboard.board import DETAIL_NOTES, IN_DETAIL, board
+from arena_leaderboard.board import board
 from arena_leaderboard.tables import Column, Table, broken
 from incentive_arena import Results
+from incentive_arena.support import mean_intervals
 
 _SPECIALS = {character: f"\\{character}" for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -36,6 +38,8 @@ _FOREIGN = r"""% \arenatext{text}{code points} sets the text, or its code points
 # In characters of the table's type: what a 6.5 inch line holds, and where texts wrap.
 _LINE, _NAME, _TITLE, _REASON = 108, 34, 13, 44
 _PAGE_LINES = 44  # of a float, with room for its caption
+_TOTALS = ("regret", "compensation")
+_MARGINS = "Regret and compensation are means for a run; the small figures give 95% intervals."
 
 
 def escape(text: str) -> str:
@@ -51,20 +55,44 @@ def _foreign(found: re.Match[str]) -> str:
 
 def render(results: Results, show: Collection[str] = ()) -> str:
     sheet = board(results, show)
-    blocks, notes = [], sheet.notes
+    blocks = ["\n".join(f"% {escape(note)}" for note in sheet.notes)]
+    margins = _margins(results)
     for table in sheet.printed:
         parts = table.split(_LINE - _NAME - 6, _column_width) if table.subject else [table]
-        # Each note goes under the first table that has its column.
-        due = [n for n in notes if n not in DETAIL_NOTES.values() or table.subject == IN_DETAIL]
-        notes = [note for note in notes if note not in due]
-        caption = [f"{table.title}.", sheet.summary, *due]
+        caption, key = [f"{table.title}.", sheet.summary], []
+        if not table.subject and table.standings:
+            caption.append("Lower is better.")
+            key = [_MARGINS] * bool(margins) + list(sheet.key)
         # A float cannot run over a page, so a table of many scenarios becomes several.
         height = 4 + sum(len(broken(name, _NAME, _NAME)) for name in table.names)
         step = max(1, _PAGE_LINES // height)
         for start in range(0, len(parts), step):
             words = [f"{table.title}, continued."] if start else caption
-            blocks.append(_float(words, [_tabular(part) for part in parts[start : start + step]]))
-    return _with_preface("\n\n".join(blocks))
+            tabulars = [_tabular(part, margins) for part in parts[start : start + step]]
+            blocks.append(_float(words, tabulars + [_footnote(key)] * bool(key)))
+    return _with_preface("\n\n".join(filter(None, blocks)))
+
+
+def _margins(results: Results) -> dict[tuple[str, str], str]:
+    """By row and total, the way to each end of its 95% interval, set small to keep one line."""
+    found = {}
+    for standing in results.ranking:
+        entries = [entry for entry in results.entries if entry.mechanism == standing.mechanism]
+        runs = np.mean([[getattr(entry, total) for total in _TOTALS] for entry in entries], axis=0)
+        for total, (low, high) in zip(_TOTALS, mean_intervals(runs) or (), strict=False):
+            if mean := getattr(standing, total):
+                up, down = (rf"\mbox{{\tiny {_rough(x)}}}" for x in (high - mean, mean - low))
+                found[standing.mechanism, total] = rf"$^{{+{up}}}_{{-{down}}}$"
+    return found
+
+
+def _rough(distance: float) -> str:
+    rounded = float(f"{max(distance, 0):.2g}")
+    return f"{rounded:,.0f}" if 10 <= rounded < 1e7 else f"{rounded:.2g}"
+
+
+def _footnote(notes: list[str]) -> str:
+    return rf"\parbox{{\linewidth}}{{\scriptsize {' '.join(map(escape, notes))}}}"
 
 
 def from_rows(titles: list[str], rows: list[list[str]], sides: list[str], caption: str) -> str:
@@ -92,10 +120,14 @@ def _float(caption: list[str], tabulars: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _tabular(table: Table) -> str:
+def _tabular(table: Table, margins: Mapping[tuple[str, str], str]) -> str:
     titles, rows = table.texts()
-    titles = [_stacked(_title_lines(title), "b", "r") for title in titles]
     rows = [[rank, _name(name), *map(escape, rest)] for rank, name, *rest in rows]
+    if not table.subject:
+        for name, row in zip(table.names, rows, strict=True):
+            for place, title in enumerate(titles):
+                row[place] += margins.get((name, title), "")
+    titles = [_stacked(_title_lines(title), "b", "r") for title in titles]
     lines = []
     for name, reason in table.unranked:
         why = _stacked(wrap(reason, _REASON), "t", "l")

@@ -7,17 +7,17 @@ const all = (selector, parent = document) => [...parent.querySelectorAll(selecto
 let view = new URLSearchParams(location.search);
 const painters = [];
 
-// Calls `paint` at the start, and whenever the view changes in one of `keys`.
+// Calls `paint` at the start, and whenever one of `keys` changes: a key of the view, or a function.
 function follow(keys, paint) {
   let painted;
   painters.push(() => {
-    const now = JSON.stringify(keys.map((key) => view.getAll(key)));
+    const now = JSON.stringify(keys.map((key) => (key.call ? key() : view.getAll(key))));
     if (now !== painted) paint();
     painted = now;
   });
 }
 
-const show = () => painters.forEach((painter) => painter());
+const show = () => keepingPlace(() => painters.forEach((painter) => painter()));
 
 // An address may have been mistyped, or be another board's.
 const chosen = (key, options, usual = options[0]) =>
@@ -31,16 +31,13 @@ function preview(key, values) {
 }
 
 function choose(key, values) {
+  wanted = null;
+  remember();
   preview(key, values);
   const address = new URL(location);
   address.search = view;
-  if (address.href !== location.href) history.pushState(null, "", address);
+  if (address.href !== location.href) history.pushState(place(), "", address);
 }
-
-addEventListener("popstate", () => {
-  view = new URLSearchParams(location.search);
-  show();
-});
 
 // A phone also resizes whenever its address bar slides away.
 function onNewWidth(redraw) {

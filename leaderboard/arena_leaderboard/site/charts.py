@@ -15,28 +15,44 @@ from incentive_arena.support import Curve, MechanismInfo
 _TOTALS = ("regret", "compensation")
 
 
-def data(results: Results, mechanisms: Sequence[MechanismInfo]) -> dict[str, Any]:
-    """A mechanism's id is its place in `mechanisms`. It has curves wherever it ran."""
+def data(results: Results, rules: Results, mechanisms: Sequence[MechanismInfo]) -> dict[str, Any]:
+    """A mechanism's id is its place in `mechanisms`. `rules` has the rows that show at first."""
     dealt = marks({info.name: info.track for info in mechanisms}, size=9)
-    ids = {info.name: i for i, info in enumerate(mechanisms)}
-    points = {
-        s.mechanism: {"pareto": s.pareto} | {total: _short(getattr(s, total)) for total in _TOTALS}
-        for s in results.ranking
-    }
-    curves: dict[str, dict[int, object]] = {scenario.name: {} for scenario in results.scenarios}
-    for entry in (entry for entry in results.entries if entry.status == "ok"):
-        lines = {total: _lines(getattr(entry, f"{total}_curve")) for total in _TOTALS}
-        curves[entry.scenario][ids[entry.mechanism]] = lines
+    points = {"settings": _points(results), "rules": _points(rules)}
+    shown = {info.name for info in rules.mechanisms}
+    ran = {(e.mechanism, e.scenario) for e in results.entries if e.status == "ok"}
     return {
         "mechanisms": [
-            {"id": ids[m.name], "name": visible(m.name), "track": m.track}
-            | {"point": points.get(m.name)}
+            {"id": i, "name": visible(m.name), "track": m.track, "folded": m.name not in shown}
+            | {"points": {among: found.get(m.name) for among, found in points.items()}}
             | _in_svg(dealt[m.name])
-            for m in mechanisms
+            for i, m in enumerate(mechanisms)
         ],
         "scenarios": [
-            {"rounds": s.checkpoints, "curves": curves[s.name]} for s in results.scenarios
+            {
+                "rounds": s.checkpoints,
+                "axes": {visible(axis): visible(value) for axis, value in s.axes.items()},
+                "absent": [i for i, m in enumerate(mechanisms) if (m.name, s.name) not in ran],
+            }
+            for s in results.scenarios
         ],
+    }
+
+
+def curves(results: Results, mechanisms: Sequence[MechanismInfo]) -> dict[str, object]:
+    """A part for each scenario, with the curves of each mechanism that ran there."""
+    ids = {info.name: i for i, info in enumerate(mechanisms)}
+    found: dict[str, dict[int, object]] = {scenario.name: {} for scenario in results.scenarios}
+    for entry in (entry for entry in results.entries if entry.status == "ok"):
+        lines = {total: _lines(getattr(entry, f"{total}_curve")) for total in _TOTALS}
+        found[entry.scenario][ids[entry.mechanism]] = lines
+    return {f"curves-{i}": own for i, own in enumerate(found.values())}
+
+
+def _points(results: Results) -> dict[str, object]:
+    return {
+        s.mechanism: {"pareto": s.pareto} | {total: _short(getattr(s, total)) for total in _TOTALS}
+        for s in results.ranking
     }
 
 
@@ -59,6 +75,6 @@ def _lines(curve: Curve) -> list[list[float]]:
 
 
 def _short(value: float) -> float:
-    """Four digits, and no ".0", since these numbers are most of the page."""
+    """Four digits, and no ".0", since these numbers are most of a part."""
     rounded = float(f"{value:.4g}")
     return int(rounded) if rounded.is_integer() and rounded < 1e9 else rounded

@@ -5,7 +5,9 @@ const curvesCard = one("#curves .card");
 const DEPTH = 1e-3; // the logarithmic part of the axis ends this far below the lowest line's end
 
 const scenario = () => scenarios[scenarioMenu.selectedIndex];
-const listed = () => mechanisms.filter(({ track }) => [track, "both"].includes(trackMenu.value));
+const curvesName = () => `curves-${scenarioMenu.selectedIndex}`;
+const listed = () =>
+  mechanisms.filter(({ track, folded }) => [track, "both"].includes(trackMenu.value) && !(folded && settings() === "rules"));
 const isHidden = ({ name }) => view.getAll("hide").includes(name);
 
 function setHidden(some, hide) {
@@ -16,7 +18,8 @@ function setHidden(some, hide) {
 
 function drawCurves(host) {
   const total = host.dataset.curves;
-  const { rounds, curves } = scenario();
+  const { rounds } = scenario();
+  const curves = parts.get(curvesName()) ?? {};
   const played = listed().filter(({ id }) => curves[id]);
   const drawn = played.filter((mechanism) => !isHidden(mechanism)).map((mechanism) => {
     const [mean, low, high] = curves[mechanism.id][total];
@@ -40,7 +43,7 @@ function drawCurves(host) {
     for (const i of new Set([...marked, rounds.length - 1])) addMark(above, mechanism, x(rounds[i]), y(mean[i]));
   }
   if (!drawn.length) {
-    const why = played.length ? "Every line is hidden." : "None of these ran here.";
+    const why = !parts.has(curvesName()) ? "Not loaded yet." : played.length ? "Every line is hidden." : "None of these ran here.";
     add(svg, "text", { class: "empty", x: (box.left + box.right) / 2, y: (box.top + box.bottom) / 2 }, why);
   }
 
@@ -56,20 +59,21 @@ function drawCurves(host) {
 
 const redrawCurves = () => all("[data-curves]").forEach(drawCurves);
 
-follow(["scenario", "track"], () => {
+follow(["scenario", "track", "settings"], () => {
   for (const menu of [scenarioMenu, trackMenu]) {
     menu.value = chosen(menu.id, [...menu.options].map((option) => option.value));
   }
+  part(curvesName(), "There are no curves to draw.");
   one("#about").textContent = scenarioMenu.selectedOptions[0].dataset.about;
   for (const entry of legend(curvesCard, listed(), { lines: true })) {
     const mechanism = mechanisms[entry.dataset.id];
     entry.onclick = () => setHidden([mechanism], !isHidden(mechanism));
-    entry.disabled = !scenario().curves[mechanism.id];
+    entry.disabled = scenario().absent.includes(mechanism.id);
     if (entry.disabled) entry.append(" (no runs here)");
   }
 });
 
-follow(["scenario", "track", "hide", "bands"], () => {
+follow(["scenario", "track", "settings", "hide", "bands", () => parts.has(curvesName())], () => {
   bands.checked = view.get("bands") !== "off";
   for (const entry of all(".legend > *", curvesCard)) entry.ariaPressed = !isHidden(mechanisms[entry.dataset.id]);
   highlight(curvesCard);
@@ -77,7 +81,7 @@ follow(["scenario", "track", "hide", "bands"], () => {
 });
 
 // A generated scenario's name says little, so its column's heading tells the rest when pointed at.
-follow(["price"], () => {
+follow([tablesShown], () => {
   for (const table of all("#by-scenario table, #intervals table")) {
     headersOf(table).slice(2).forEach((header, i) => (header.title = scenarioMenu[i].dataset.about));
   }

@@ -1,12 +1,7 @@
-"""The files that the site offers, at every price.
-
-A page opened from disk may load a script, but can neither fetch a file nor save one by a link. So
-they are packed in a script, which the page loads at the first download.
-"""
+"""The files that the site offers, at every price."""
 
 import base64
 import itertools
-import json
 import zlib
 from collections.abc import Mapping, Sequence
 
@@ -16,7 +11,6 @@ from arena_leaderboard.links import Link
 from incentive_arena import Results
 from incentive_arena.support import DETAILS
 
-ARCHIVE = "downloads.js"
 _FIGURE = "leaderboard.svg"
 
 
@@ -33,15 +27,19 @@ def files(results: Results, links: Sequence[Link], *, with_figure: bool) -> dict
     return found
 
 
-def archive(at_prices: Mapping[str, Mapping[str, str]]) -> str:
-    """For each file, its start at each price, and the ending that all prices share."""
-    packed = {}
+def packed(at_prices: Mapping[str, Mapping[str, str]]) -> dict[str, object]:
+    """For each file, a part with its start at each price, and one with the ending they share.
+
+    Most of the results file is the same at every price, and is kept once.
+    """
+    parts: dict[str, object] = {}
     for name in sorted({name for found in at_prices.values() for name in found}):
         texts = {price: found[name] for price, found in at_prices.items() if name in found}
         ending = _common_ending(list(texts.values()))
-        starts = {price: _packed(text.removesuffix(ending)) for price, text in texts.items()}
-        packed[name] = {"starts": starts, "ending": _packed(ending)}
-    return f"window.arenaDownloads = {json.dumps(packed, indent=0)};\n"
+        parts[f"ending-{name}"] = _packed(ending)
+        for price, text in texts.items():
+            parts[f"start-{price}-{name}"] = _packed(text.removesuffix(ending))
+    return parts
 
 
 def _common_ending(texts: Sequence[str]) -> str:

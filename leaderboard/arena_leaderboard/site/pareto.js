@@ -1,7 +1,10 @@
 // Regret against compensation, for each track.
 
 function drawPareto(host) {
-  const ranked = mechanisms.filter(({ track, point }) => point && track === host.dataset.pareto);
+  const ranked = mechanisms
+    .map((mechanism) => ({ ...mechanism, point: mechanism.points[settings()] }))
+    .filter(({ track, point }) => point && track === host.dataset.pareto);
+  if (!ranked.length) return host.replaceChildren();
   const along = (total) => axis(total, ranked.map(({ point }) => point[total]));
   const { svg, x, y, ...box } = chart(host, along("compensation"), along("regret"));
   const points = ranked.map((mechanism) => {
@@ -45,5 +48,5 @@ function nameThePoints(svg, points, box) {
 }
 
 const redrawParetos = () => all("[data-pareto]").forEach(drawPareto);
-follow([], redrawParetos);
+follow(["settings"], redrawParetos);
 onNewWidth(redrawParetos);

@@ -10,30 +10,28 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 }
 
-function loadArchive(src) {
-  return new Promise((onload, onerror) => {
-    document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
-  });
-}
-
 function unpack(packed) {
   const bytes = Uint8Array.from(atob(packed), (character) => character.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new Response(stream).blob();
 }
 
-async function save(link, atPrice) {
-  const [{ archive }, alert] = [one("#verify").dataset, one('#verify [role="alert"]')];
-  alert.textContent = "";
+async function save(link) {
+  const { file, price } = link.dataset;
+  const report = one('#verify [role="alert"]');
+  report.className = "faint";
+  report.textContent = `Fetching ${link.textContent}…`;
+  let packed;
   try {
-    if (!window.arenaDownloads) await loadArchive(archive);
-  } catch {
-    alert.textContent = `Nothing was saved: ${archive} could not be loaded from this page's folder.`;
+    packed = await Promise.all([`start-${price}-${file}`, `ending-${file}`].map(load));
+  } catch (why) {
+    report.className = "failed";
+    report.textContent = `Nothing was saved: ${why}`;
     return;
   }
-  const { starts, ending } = window.arenaDownloads[link.dataset.file];
-  const parts = await Promise.all([starts[atPrice], ending].map(unpack));
-  const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
+  const pieces = await Promise.all(packed.map(unpack));
+  const href = URL.createObjectURL(new Blob(pieces, { type: "application/octet-stream" }));
+  report.textContent = "";
   Object.assign(document.createElement("a"), { href, download: link.textContent }).click();
 }
 
@@ -42,6 +40,6 @@ document.addEventListener("click", (event) => {
   if (button) copy(button);
   if (link) {
     event.preventDefault();
-    save(link, price());
+    save(link);
   }
 });

@@ -40,8 +40,10 @@ document.addEventListener("click", ({ target }) => {
 const axisButtons = all('[name="axis"]');
 for (const button of axisButtons) button.onchange = () => choose("axis", [button.value]);
 
+const chosenAxis = () => chosen("axis", axisButtons.map((button) => button.value));
+
 function showAxis() {
-  const axis = chosen("axis", axisButtons.map((button) => button.value));
+  const axis = chosenAxis();
   for (const button of axisButtons) button.checked = button.value === axis;
   for (const header of all("th[data-axis]")) {
     for (const row of header.closest("table").rows) {
@@ -74,10 +76,14 @@ const blankAllCutFigures = () => all(".scroll").forEach(blankCutFigures);
 const inRegion = ({ target }) => target.matches?.(".scroll") && blankCutFigures(target);
 document.addEventListener("scroll", inRegion, true);
 document.addEventListener("toggle", blankAllCutFigures, true);
+// A browser leaves a focused heading where it is if any of it shows, even under the pinned names.
+document.addEventListener("focusin", ({ target }) => {
+  if (target.matches("thead :focus-visible")) target.closest("th").scrollIntoView({ block: "nearest", inline: "nearest" });
+});
 onNewWidth(blankAllCutFigures);
 
-follow(["price", "sort"], () => all("table").forEach(sort));
-follow(["price", "axis"], () => {
+follow([tablesShown, "sort"], () => all("table").forEach(sort));
+follow([tablesShown, "axis"], () => {
   showAxis();
   blankAllCutFigures();
 });

@@ -167,7 +167,7 @@ def test_output_is_utf8_whatever_the_locale():
 
 def test_a_board_outlives_crlf_line_endings_and_failed_results():
     publish(board(), "site")
-    for path in Path("site").iterdir():
+    for path in Path("site").rglob("*.*"):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     publish("site/leaderboard.json", "site", price=2)
     with pytest.raises(InputError, match="as it was"):

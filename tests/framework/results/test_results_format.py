@@ -86,7 +86,7 @@ def test_not_applicable_is_no_failure_and_the_other_entries_show(tmp_path):
         assert "not applicable in south: no delay" in results.render(format)
         assert "failed" not in results.render(format)
     publish(results, tmp_path / "site")
-    assert "Not ranked: not applicable in south" in (tmp_path / "site/index.html").read_text()
+    assert "Not ranked. It cannot play south" in (tmp_path / "site/index.html").read_text()
     row = csv_rows(results, "scenarios")["waster"]
     assert (row["status"], row["score"], row["scenario:north"]) == ("not-applicable", "", "0.5")
 

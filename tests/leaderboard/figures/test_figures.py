@@ -73,6 +73,26 @@ def test_a_confidence_band_is_that_of_the_mean():
         plot(board(), scenarios="north")
 
 
+def test_cost_is_drawn_at_the_price_with_its_band_in_the_last_round():
+    (axes,) = plot(
+        board({"payer": (5, 15)}, price=2), "cost", scenarios="north", band="spread"
+    ).axes
+    curve, bar = axes.lines
+    assert curve.get_ydata() == pytest.approx([0.35, 3.5, 35])
+    assert bar.get_xydata().ravel() == pytest.approx([100, 0.9 * 35, 100, 1.1 * 35])
+
+
+def test_the_default_scale_keeps_the_leaders_apart_and_names_a_line_that_it_cannot_draw():
+    results = board({"first": (1, 0), "second": (2, 1), "last": (500, 50)}, scenarios=["north"])
+    (axes,) = plot(results, band="none").axes
+    first, second = axes.transAxes.inverted().transform(axes.transData.transform([(9, 1), (9, 2)]))
+    assert second[1] - first[1] > 0.06
+    legend = plot(results, "compensation", band="none").legends[0]
+    assert [text.get_text() for text in legend.texts] == ["first (none)", "second", "last"]
+    close = plot(results, mechanisms=["first", "second"], band="none")
+    assert close.axes[0].get_yscale() == "linear"
+
+
 def test_paying_nothing_has_a_place_on_the_pareto_plot():
     (axes,) = plot(board(), "pareto", mechanisms=["miser", "payer"]).axes
     leftmost = min(line.get_xdata()[0] for line in axes.lines)
@@ -113,7 +133,7 @@ def test_scores_are_those_of_the_chosen_scenarios():
 @pytest.mark.parametrize(
     "choice",
     [
-        {"panel": "cost"},
+        {"panel": "costs"},
         {"mechanisms": "pay"},
         {"scenarios": "east"},
         {"yscale": "ln"},

@@ -68,6 +68,14 @@ def test_the_note_gives_the_whole_formula(format):
     assert "geometric" not in note(scenarios=["north"])
 
 
+def test_a_latex_caption_is_short_and_both_totals_have_intervals():
+    text = board({"payer": (50, 150)}, seeds=64).render("latex")
+    assert max(len(caption.split()) for caption in re.findall(r"caption\{.*", text)) < 30
+    margins = re.findall(r"\\tiny ([\d.]+)", text)
+    student = [2 * 0.1 * mean / 63**0.5 for mean in (50, 50, 150, 150)]
+    assert list(map(float, margins)) == pytest.approx(student, rel=0.3)
+
+
 def test_the_table_shows_each_track_apart_with_its_figures():
     table = repr(board())
     assert table.startswith("Suite trial v1, 2 scenarios, 8 seeds (0 to 7), 100 rounds, price 1.")

@@ -29,7 +29,7 @@ def test_publishing_the_outer_board_leaves_the_inner_one_alone(tmp_path, monkeyp
         links = ["--link", "inner: <b>read *this*=top/inner", "--link", "outer=top"]
         done = CliRunner().invoke(publish_command, ["a.json", "--to", to, "--price", price, *links])
         assert done.exit_code == 0, done.output
-        inner = (tmp_path / "top/inner").iterdir()
+        inner = (tmp_path / "top/inner").rglob("*.*")
         return {file.name: (file.read_bytes(), file.stat().st_mtime_ns) for file in inner}
 
     monkeypatch.chdir(tmp_path)
