@@ -38,6 +38,7 @@ _FOREIGN = r"""% \arenatext{text}{code points} sets the text, or its code points
 # In characters of the table's type: what a 6.5 inch line holds, and where texts wrap.
 _LINE, _NAME, _TITLE, _REASON = 108, 34, 13, 44
 _PAGE_LINES = 44  # of a float, with room for its caption
+_STRUT = r"\rule[-4pt]{0pt}{12.5pt}"  # keeps the small figures of two rows apart
 _TOTALS = ("regret", "compensation")
 _MARGINS = "Regret and compensation are means for a run; the small figures give 95% intervals."
 
@@ -82,7 +83,7 @@ def _margins(results: Results) -> dict[tuple[str, str], str]:
         for total, (low, high) in zip(_TOTALS, mean_intervals(runs) or (), strict=False):
             if mean := getattr(standing, total):
                 up, down = (rf"\mbox{{\tiny {_rough(x)}}}" for x in (high - mean, mean - low))
-                found[standing.mechanism, total] = rf"$^{{+{up}}}_{{-{down}}}$"
+                found[standing.mechanism, total] = rf"$^{{+{up}}}_{{-{down}}}${_STRUT}"
     return found
 
 
