@@ -1,9 +1,9 @@
 """How often a pilot's and a campaign report's intervals hold the truth, in independent shops.
 
-    python benchmarks/pilot_coverage.py pilot --shops 200
-    python benchmarks/pilot_coverage.py campaign --shops 60
+    python benchmarks/pilot_coverage.py pilot --shops 100
+    python benchmarks/pilot_coverage.py campaign --shops 12
 
-Shops below 1,000 are for developing the fit, and those from 1,000 on are for measuring it.
+Shops below 3,000 were used to develop the fit, and those from 3,000 on are for measuring it.
 """
 
 import argparse
@@ -64,7 +64,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("study", choices=["pilot", "campaign"])
     parser.add_argument("--shops", type=int, default=100)
-    parser.add_argument("--first", type=int, default=1000)
+    parser.add_argument("--first", type=int, default=3000)
     parser.add_argument("--visits", type=int, default=5000)
     parser.add_argument("--traits", type=json.loads, default={}, help="of every shop, as JSON")
     parser.add_argument("--each", action="store_true", help="also print every estimate")

@@ -11,7 +11,7 @@ import argparse
 import json
 import multiprocessing
 import random
-from contextlib import closing
+from contextlib import closing, contextmanager
 from http import HTTPStatus
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -63,11 +63,20 @@ def serve(path, ports):
         server.serve_forever()
 
 
-def visit(ports, rng):
-    """One visitor, who may buy and may then rate. Returns the discount that they got."""
+@contextmanager
+def open_shop(path, workers):
+    """Starts the workers, and gives a function that sends a form to any one of them."""
+    queue = multiprocessing.Queue()
+    processes = [
+        multiprocessing.Process(target=serve, args=(path, queue), daemon=True)
+        for _ in range(workers)
+    ]
+    for process in processes:
+        process.start()
+    ports = [queue.get(timeout=300) for _ in processes]
 
     def post(page, **form):
-        with closing(HTTPConnection(HOST, rng.choice(ports))) as connection:
+        with closing(HTTPConnection(HOST, random.choice(ports))) as connection:
             connection.request("POST", page, json.dumps(form))
             response = connection.getresponse()
             reply = json.load(response)
@@ -75,6 +84,16 @@ def visit(ports, rng):
             raise RuntimeError(reply["error"])
         return reply
 
+    try:
+        yield post
+    finally:
+        for process in processes:
+            process.terminate()  # every call that has returned is on disk
+            process.join()
+
+
+def visit(post, rng):
+    """One visitor, who may buy and may then rate. Returns the discount that they got."""
     shelf = rng.sample(list(RATERS), 3)
     offer = post("/visit", customer=f"u{rng.randrange(40)}", shelf=shelf)
     appeal = {item: rng.gauss() + offer["coupons"].get(item, 0) for item in shelf}
@@ -107,18 +126,9 @@ def main():
             changes=["delay", "unrated"],
         ).close()
 
-    queue = multiprocessing.Queue()
-    workers = [
-        multiprocessing.Process(target=serve, args=(options.path, queue), daemon=True)
-        for _ in range(options.workers)
-    ]
-    for worker in workers:
-        worker.start()
-    ports, rng = [queue.get(timeout=300) for _ in workers], random.Random(0)
-    discounts = sum(visit(ports, rng) for _ in range(options.visits))
-    for worker in workers:
-        worker.terminate()  # every call that has returned is on disk
-        worker.join()
+    with open_shop(options.path, options.workers) as post:
+        rng = random.Random(0)
+        discounts = sum(visit(post, rng) for _ in range(options.visits))
     with Campaign.open(options.path) as campaign:
         print(json.dumps({"discounts": round(discounts, 2), **campaign.summary()}, indent=2))
 

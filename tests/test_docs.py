@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,8 @@ from pathlib import Path
 import pytest
 
 from helpers import ROOT, arena
+from shop_logs import write_history
+from simulated_shop import Shop
 
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,6 +32,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "tuning",
         "stepping",
         "recommendations",
+        "measuring",
     ],
 )
 def test_the_examples_work(page, tmp_path):
@@ -40,6 +44,9 @@ def test_the_examples_work(page, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = os.environ | {"PATH": path, "PIP_PREFIX": str(prefix), "PYTHONPATH": str(site)}
     commands = 0
+    if page == "measuring":
+        shutil.copytree(ROOT / "examples", tmp_path / "examples")
+        write_history(Shop(0, old=16, new=0), tmp_path / "ratings.csv")
     for language, title, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text()):
         if page in ("experiments", "tuning"):  # their sizes are a paper's
             text = re.sub(r"n_trials=\d+", "n_trials=3", text)
@@ -54,6 +61,9 @@ def test_the_examples_work(page, tmp_path):
             text = text.replace("--seeds 2000", "").replace("compare", "compare --seeds 8")
             text = re.sub(r"arena (audit|compare)", r"\g<0> --horizon 12", text)
             text = text.replace("arena audit", "arena audit --seeds 800")
+        if page == "measuring":
+            text = re.sub(r"--visits \d+", "--visits 150 --workers 2", text)
+            text = re.sub(r"arena decide \S+", r"\g<0>,horizon=60 launch-bonus --seeds 8", text)
         if title:
             (tmp_path / title).write_text(text)
         for line in text.splitlines() if language == "sh" else ():

@@ -14,7 +14,7 @@ SURE = 3.0
 
 # No shop follows the fitted rule exactly. These standard deviations are added for that: to the
 # logarithm of sway, to caution and a share of it, and to the log-odds that coupons add to buying.
-_SWAY_ERROR, _CAUTION_ERROR, _CAUTION_SHARE, _LIFT_ERROR = 0.09, 0.3, 0.1, 0.12
+_SWAY_ERROR, _CAUTION_ERROR, _CAUTION_SHARE, _LIFT_ERROR = 0.14, 0.3, 0.1, 0.12
 _WIDEST_SWAY, _WIDEST_CAUTION = 3.0, 4.0  # as a ratio, and as a difference
 _DRAWS = 4_000
 

@@ -48,7 +48,8 @@ class Visits:
         items, visits = len(log.arms), len(log.order)
         raters, average = np.array([known.get(id, (0.0, np.nan)) for id in log.arms]).T
         if np.shape(given := log.public.get("raters", ())) == (log.terms.arms,):
-            raters = np.pad(given, (0, items - log.terms.arms)).clip(0)
+            seen, raters = raters, np.pad(given, (0, items - log.terms.arms)).clip(0)
+            average[seen < raters / 2] = np.nan  # most of what its visitors read is missing
         size = log.shelf(slice(0, None, 1 + visits // 100)).sum(axis=1).mean() if visits else 1
         # Visits with a coupon may be few, and say the most, so they are thinned by themselves.
         weight = np.zeros(visits)

@@ -115,6 +115,12 @@ def test_each_visit_sees_the_ratings_that_were_public_at_the_time(made):
         np.testing.assert_array_equal(total, np.bincount(log.bought[public], log.stars[public], 40))
 
 
+def test_a_few_known_ratings_do_not_stand_for_a_long_record(made):
+    known = {"sku-0": (3, 5.0), "sku-1": (made.shop.raters[1], 4.0)}
+    read = visits_in(read_campaign(made.log), made.log, None, known)
+    np.testing.assert_array_equal(read.average[:2], [np.nan, 4])
+
+
 def test_the_report_has_the_true_money_and_gain(made):
     report, log = made.report, made.launch
     stars = stars_gained(log, made.shop.run(500, flat_coupons(0, 0)))
