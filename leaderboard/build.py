@@ -23,16 +23,16 @@ FILES = {suite: HERE / "published" / f"{suite}.json.gz" for suite in QUESTIONS}
 MANUAL = "../index.html"  # the pages are served from boards/, in the manual's site
 SEEDS = {"wild": 32, "standard": 256, "field": 32, "persuasion": 512}
 TUNED_ON = {"field": ["field", "wild"]}  # else on the suite itself
-PUBLIC = {"field": {"tastes"}, "persuasion": {"prior"}}  # what a suite's worlds tell everyone
+PUBLIC = {"field": {"tastes", "raters"}, "persuasion": {"prior"}}  # what its worlds tell everyone
 
 
 def rows(suite: str) -> list[Row]:
-    """Each built-in that can play, as registered and as tuned."""
+    """Each built-in that can play, as registered and as tuned. A pilot only measures."""
     tuned = {row.label: row for row in load_rows(HERE / "tuned.json")}
     found = []
     for name, policy in arena_compensation_policies().items():
         is_meant = policy.advises == (suite == "persuasion")
-        if is_meant and set(policy.needs) <= PUBLIC.get(suite, set()):
+        if is_meant and name != "pilot" and set(policy.needs) <= PUBLIC.get(suite, set()):
             found.append(Row(name))
             labels = (f"{name}@{where}" for where in TUNED_ON.get(suite, [suite]))
             found += [tuned[label] for label in labels if label in tuned][:1]
