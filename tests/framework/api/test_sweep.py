@@ -99,9 +99,9 @@ def test_every_format_holds_every_row(grid):
 
 def test_the_command_saves_its_table_and_figure_though_a_point_fails(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "late.py").write_text(flat_pay_plugin(pay="(0.1 if round.t < 15 else 1 / 0)"))
+    (tmp_path / "fails_late.py").write_text(flat_pay_plugin(pay="(0.1 if round.t < 15 else 1 / 0)"))
     arguments = (
-        f"sweep =x=flat --plugin late.py --scenario {WORLD} --vary horizon=10,20 --seeds 2 "
+        f"sweep =x=flat --plugin fails_late.py --scenario {WORLD} --vary horizon=10,20 --seeds 2 "
         "--jobs 1 --format csv --out sweep.csv --plot sweep.svg"
     ).split()
     for _ in range(2):  # a rerun may replace its own files

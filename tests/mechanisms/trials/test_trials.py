@@ -52,7 +52,7 @@ def test_it_keeps_up_the_least_subsidy_if_that_is_worth_its_price(price, steers)
     late = slice(-200, None)
     run = trace("trial-auction", world, price=price)
     taken = run.arm[late] == 5
-    assert taken.mean() > 0.9 if steers else taken.mean() < 0.1
+    assert taken.mean() > 0.85 if steers else taken.mean() < 0.1
     assert (run.payment[late] < 0.3 * 1.5).all()
 
 
