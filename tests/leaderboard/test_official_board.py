@@ -64,7 +64,8 @@ def test_every_rule_with_parameters_had_the_same_budget_and_lies_inside_its_rang
     assert {rule(row) for row in TUNED} == {type(each) for each in playing if searches(each)}
     budgets = {(row.label.endswith("@persuasion"), row.tuning.trials) for row in TUNED}
     assert budgets == {(False, 120), (True, 32)}
-    assert len({row.tuning.on for row in TUNED}) == len(FILES)
+    efforts = {(row.label.split("@")[1], row.tuning.on.partition(", ")[2]) for row in TUNED}
+    assert len(efforts) == len(FILES)
     for row in TUNED:
         name, values = parse_spec(row.mechanism)
         assert values.keys() == searches(POLICIES[name]).keys()
