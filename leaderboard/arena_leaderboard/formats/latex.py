@@ -64,14 +64,25 @@ def render(results: Results, show: Collection[str] = ()) -> str:
         if not table.subject and table.standings:
             caption.append("Lower is better.")
             key = [_MARGINS] * bool(margins) + list(sheet.key)
-        # A float cannot run over a page, so a table of many scenarios becomes several.
-        height = 4 + sum(len(broken(name, _NAME, _NAME)) for name in table.names)
-        step = max(1, _PAGE_LINES // height)
-        for start in range(0, len(parts), step):
-            words = [f"{table.title}, continued."] if start else caption
-            tabulars = [_tabular(part, margins) for part in parts[start : start + step]]
-            blocks.append(_float(words, tabulars + [_footnote(key)] * bool(key)))
+        tabulars = [each for part in parts for each in _tabulars(part, margins)]
+        for number, page in enumerate(_pages(tabulars)):
+            words = [f"{table.title}, continued."] if number else caption
+            blocks.append(_float(words, page + [_footnote(key)] * bool(key)))
     return _with_preface("\n\n".join(filter(None, blocks)))
+
+
+def _pages(blocks: list[str]) -> list[list[str]]:
+    """A float cannot run over a page, so rows and tabulars go in groups that fit on one."""
+    pages: list[list[str]] = [[]]
+    used = 0.0
+    for block in blocks:
+        height = sum(1 + line.count(r"\\{}") + (_STRUT in line) / 3 for line in block.split("\n"))
+        if used and used + height > _PAGE_LINES:
+            pages.append([])
+            used = 0
+        pages[-1].append(block)
+        used += height
+    return pages
 
 
 def _margins(results: Results) -> dict[tuple[str, str], str]:
@@ -100,8 +111,7 @@ def from_rows(titles: list[str], rows: list[list[str]], sides: list[str], captio
     """A table of plain text, whose first column holds names."""
     header = [_stacked(_title_lines(title), "b", "r") for title in titles]
     cells = [[_name(name), *map(escape, rest)] for name, *rest in rows]
-    pages = (cells[start : start + _PAGE_LINES] for start in range(0, len(cells), _PAGE_LINES))
-    floats = (_float([caption], [_booktabs(header, page, sides)]) for page in pages)
+    floats = (_float([caption], [each]) for each in _booktabs(header, cells, sides))
     return _with_preface("\n\n".join(floats))
 
 
@@ -121,7 +131,7 @@ def _float(caption: list[str], tabulars: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _tabular(table: Table, margins: Mapping[tuple[str, str], str]) -> str:
+def _tabulars(table: Table, margins: Mapping[tuple[str, str], str]) -> list[str]:
     titles, rows = table.texts()
     rows = [[rank, _name(name), *map(escape, rest)] for rank, name, *rest in rows]
     if not table.subject:
@@ -138,13 +148,14 @@ def _tabular(table: Table, margins: Mapping[tuple[str, str], str]) -> str:
     return _booktabs(titles, rows, table.alignments(), *lines)
 
 
-def _booktabs(titles: list[str], rows: list[list[str]], sides: list[str], *last: str) -> str:
+def _booktabs(titles: list[str], rows: list[list[str]], sides: list[str], *last: str) -> list[str]:
     grid = tabulate([titles, *rows], tablefmt=simple_separated_format(" & "), disable_numparse=True)
     header, *lines = *grid.split("\n"), *last
     kinds = "".join(side[0] for side in sides)
     opening = [rf"\begin{{tabular}}{{@{{}}{kinds}@{{}}}}", r"\toprule", rf"{header} \\"]
-    body = [rf"{line} \\" for line in lines]
-    return "\n".join([*opening, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])
+    closing = [r"\bottomrule", r"\end{tabular}"]
+    pages = _pages([rf"{line} \\" for line in lines])
+    return ["\n".join([*opening, r"\midrule", *page, *closing]) for page in pages]
 
 
 def _name(name: str) -> str:

@@ -194,7 +194,7 @@ def test_latex_compiles_within_the_margins(engine, tmp_path):
     if not shutil.which(engine) or not shutil.which("kpsewhich"):
         pytest.skip(f"{engine} is not installed")
     wide = board(scenarios=tuple(f"scenario-number-{i}" for i in range(10)))
-    many = [crowded(25, tuned=True), crowded(3), results_of("field")]
+    many = [crowded(25, tuned=True), crowded(3), crowded(70), results_of("field")]
     tables = "".join(each.render("latex", DETAILS) + "\\clearpage\n" for each in many)
     tables += awkward_board().render("latex", DETAILS) + wide.render("latex", DETAILS)
     (tmp_path / "paper.tex").write_text(
