@@ -64,7 +64,29 @@ class Campaign:
         public: Mapping[str, ArrayLike | Mapping[str, ArrayLike]] | None = None,
         plugins: Plugins = (),
     ) -> Self:
-        """Start a campaign in a new file. `arms` maps ids to features, or lists the ids alone."""
+        """Start a campaign in a new file. A limit that is left out does not apply.
+
+        Args:
+            arms: Two or more text ids, in a list or each mapped to its features.
+            noise: The standard deviation of a reward. Use 0.5 for clicks.
+            horizon: The visits that the mechanism plans for. The campaign goes on past it.
+            budget: The most that is ever paid, until you top it up.
+            expires: The seconds for which an offer stands.
+            per_person: The most that one person is ever paid. Every offer then needs a `person`.
+            unit: The smallest coin. Every promise is rounded down to whole coins.
+            max_payment: The largest coupon, for all arms or in a dict for some of them.
+            rewards: The lowest and the highest reward. Others are refused, as is any past 1e100.
+            outside: What walking away is worth, in reward.
+            price: The weight of money against reward.
+            seed: Fixes ties and the mechanism's random numbers.
+            changes: The kinds of change to expect, such as ["delay", "arrivals"]. A mechanism
+                that cannot handle them is refused now, and not when they first happen.
+            public: The arrays that the mechanism `needs`, by name. One with a value for each arm
+                may be a dict or a Series by arm id. If `needs` names its axes, any other shape is
+                refused, and arms added later get zeros.
+            plugins: Plugin files. Give them to `open` too: a log names no file, so opening one
+                runs no code but yours.
+        """
         (given, names), pool = inputs.first_arms(arms), Arms()
         for arm, features in given:
             if pool.ids:
@@ -192,7 +214,11 @@ class Campaign:
         person_features: ArrayLike | None = None,
         signal: ArrayLike | None = None,
     ) -> Ticket:
-        """Ask what to offer for these arms, or for all, and hold the most that it can cost."""
+        """Ask what to offer for these arms, or for all, and hold the most that it can cost.
+
+        `available` lists ids, or maps each id to True or False. `person` says who has come, and
+        `person_features` and `signal` are numbers for the policy.
+        """
         if person is None and self._terms.per_person is not None:
             raise InputError(
                 "a campaign with per_person needs person= on each offer; "
@@ -241,7 +267,10 @@ class Campaign:
             return self._tickets.report(replay.arms, id, arm, reward, details)
 
     def rate(self, id: int, reward: float, *, feedback: ArrayLike | None = None) -> None:
-        """Record the reward of a purchase. Another value corrects it, and a repeat does nothing."""
+        """Record the reward of a purchase. Another value corrects it, and a repeat does nothing.
+
+        `feedback` goes to the policy with a first rating, here or in `report`.
+        """
         reward, details = inputs.reward(reward, self._terms.rewards), _feedback(feedback)
         with self._changing() as replay:
             if not replay.mechanism.handled("delay") and self._tickets.is_unrated(id):

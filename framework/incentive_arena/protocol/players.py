@@ -82,7 +82,11 @@ class UserModel(Component, ABC):
         return reward
 
     def choose(self, round: Round, offer: Offer) -> PerRun:
-        """The arm to pull: by default, the highest estimate plus payment."""
+        """The arm to pull: by default, the highest estimate plus payment.
+
+        In a batch, `offer.arm` is -1 in the runs that named none. `offer.message` is an array of
+        objects if the runs' messages differ in shape, or only some runs send one.
+        """
         return round.choice(round.user_estimates, offer)
 
     def observe(self, outcome: Outcome) -> PerRun | None:

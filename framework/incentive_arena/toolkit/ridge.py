@@ -24,6 +24,10 @@ class Ridge:
 
     `features` has shape (arms, d), or (runs, arms, d) for a batch. `means` and `widths` are
     read-only, and an update replaces them, so it is safe to keep the old ones.
+
+    It refuses features whose squared norm is over 1e13 times the regularization, an arm outside
+    its pool, and numbers that are not finite. A refused update changes nothing. To branch a ridge,
+    use `copy.deepcopy` or `pickle`.
     """
 
     _pool_is_fixed: bool
