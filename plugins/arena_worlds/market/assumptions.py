@@ -60,7 +60,10 @@ def ends(name: str, figure: Figure) -> list[Change]:
 
 
 def hopes(figures: Mapping[str, Figure]) -> dict[str, float]:
-    """The ends at which paying should do best, where that is clear beforehand."""
+    """The ends at which a gain is likeliest, where that is clear beforehand.
+
+    They make coupons matter more, so where new items are poor, the loss there can be larger.
+    """
     best = {
         name: figure.low if name == "sway" else figure.high
         for name, figure in figures.items()

@@ -152,9 +152,25 @@ class Decision(HasPage):
             [change, span(plan.gain.net), _holds(plan) if same else _answer(plan)]
             for change, plan in self.what_if.items()
         ]
-        headers = ["the same plan, if" if same else "the best plan, if", "net gain", "answer"]
+        headers = ["the same plan, if" if same else "the best plan tried, if", "net gain", "answer"]
         align = ["left", "right", "left"]
-        return tabulate(rows, headers, colalign=align, disable_numparse=True) if rows else ""
+        table = tabulate(rows, headers, colalign=align, disable_numparse=True) if rows else ""
+        return "\n\n".join(filter(None, [table, textwrap.fill(self.table_note, 100)]))
+
+    @property
+    def table_note(self) -> str:
+        """What the rows are, if each chose its own plan."""
+        if self.plan.pays or not self.what_if:
+            return ""
+        note = "Each case has figures at which coupons could matter most, and a plan of its own."
+        if any(
+            row.gain.net.mean < min(self.plan.gain.net.mean, 0) for row in self.what_if.values()
+        ):
+            note += (
+                " Coupons that matter more can also lose more, as when they move more customers "
+                "to worse items."
+            )
+        return note
 
     @property
     def facts(self) -> list[tuple[str, str]]:

@@ -61,5 +61,5 @@ def decision_page(decision: Decision) -> Page:
         [("in words", plan.rule)] * (not decision.pay) + decision.facts,
         [chart],
         [Table("The figures, and where each came from", headers, rows, align)],
-        [*decision.pilot_notes, decision.method, units],
+        [*decision.pilot_notes, *filter(None, [decision.table_note]), decision.method, units],
     )

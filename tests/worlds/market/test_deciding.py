@@ -80,6 +80,15 @@ def test_a_no_is_tried_again_at_the_hopeful_end():
     decision = decide(shop(), BONUS, figures=doubt, **QUICK)
     assert (decision.plan.pays, decision.verdict) == (False, "run a pilot")
     assert f"pay: {BONUS} --budget" in decision.table
+    assert "lose more" not in decision.table_note
+
+
+def test_a_larger_loss_at_the_hopeful_end_is_explained():
+    doubt = {"new_quality": Figure(-3, -3, -3, "user"), "worth": Figure(1, 1, 20, "guess")}
+    decision = decide(shop(), BONUS, figures=doubt, **QUICK)
+    assert decision.what_if["worth=20"].gain.net.mean < decision.plan.gain.net.mean < 0
+    assert "can also lose more" in " ".join(decision.table.split())
+    assert "can also lose more" in decision._repr_html_()
 
 
 def test_a_default_that_the_user_types_is_no_guess():
