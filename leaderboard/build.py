@@ -3,6 +3,8 @@
 Each board is kept in published/ as its results file, with a short table to read beside it.
 """
 
+import tomllib
+from importlib.metadata import version
 from pathlib import Path
 
 import click
@@ -39,6 +41,16 @@ def rows(suite: str) -> list[Row]:
     return found
 
 
+def require_this_release() -> None:
+    """A row names the installed release as the one that can replay it, and that can be stale."""
+    project = tomllib.loads((HERE.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    if (installed := version(project["name"])) != project["version"]:
+        raise click.ClickException(
+            f"this is release {project['version']}, but its rows would name {installed}; "
+            "run `pip install -e .` again"
+        )
+
+
 def save_table(suite: str, results: Results) -> None:
     table = f"# The {suite} board\n\n{QUESTIONS[suite]}\n\n{results.render('markdown')!s}"
     FILES[suite].with_name(f"{suite}.md").write_text(table, encoding="utf-8")
@@ -64,6 +76,7 @@ def main(suites: tuple[str, ...], pages: bool, to: Path, add: Path | None) -> No
         elif pages:
             results = Results.load(FILES[suite])
         else:
+            require_this_release()
             results = compare(rows(suite), suite=suite, seeds=SEEDS[suite], progress=True)
         if add or not pages:
             results.save(FILES[suite])

@@ -4,6 +4,7 @@ import random
 import re
 import runpy
 
+import click
 import pytest
 
 from arena_mechanisms import arena_compensation_policies
@@ -49,6 +50,13 @@ def test_each_holds_the_built_ins_and_the_tuned_settings_on_the_usual_terms(suit
         expected = row.mechanism, registry.parameters(found.instance), row.tuning or found.tuning
         assert played[row.label or row.mechanism] == expected
     assert not board.failures
+
+
+def test_no_board_is_played_under_the_number_of_another_release(monkeypatch):
+    require = BUILD["require_this_release"]
+    monkeypatch.setitem(require.__globals__, "version", lambda _: "0.0.1")
+    with pytest.raises(click.ClickException, match=r"would name 0\.0\.1"):
+        require()
 
 
 def test_the_tracked_boards_stay_small():
