@@ -38,7 +38,7 @@ lazy from incentive_arena.results.records import (
 lazy from incentive_arena.results.replaying import installed_terms, spelt_today, suite_spec
 lazy from incentive_arena.results.rivals import are_twins
 lazy from incentive_arena.results.statistics import MIN_SEEDS, combined, mean_intervals
-lazy from incentive_arena.results.unranked import Unranked
+lazy from incentive_arena.results.unranked import Unranked, in_a_list
 
 __all__ = [
     "AUDIT_RUNS",
@@ -72,6 +72,7 @@ __all__ = [
     "combined",
     "compiler",
     "differences",
+    "in_a_list",
     "installed_terms",
     "largest_norm",
     "mean_intervals",

@@ -200,7 +200,8 @@ def _tuning_column(results: Results, standings: Sequence[Standing]) -> Iterator[
     tunings, marks = {m.name: m.tuning for m in results.mechanisms}, _tuning_marks(results)
     if marks:
         found = (tunings[standing.mechanism] for standing in standings)
-        yield Column("tuning", [Cell(marks[t], t.trials) if t else Cell("none", 0) for t in found])
+        cells = [Cell(marks[t], t.trials) if t else Cell("none", 0) for t in found]
+        yield Column("tuning trials", cells)
 
 
 def _tuning_marks(results: Results) -> dict[Tuning, str]:
@@ -258,7 +259,7 @@ def _key(results: Results) -> Iterator[str]:
     elif any(standing.tied_with for standing in results.ranking):
         yield "Ties: these seeds cannot tell apart rows that share a letter. = marks a shared rank."
     if marks := _tuning_marks(results):
-        yield "Tuning: the trials spent on choosing a row's parameters."
+        yield "Tuning trials: how many tries went into choosing a row's parameters."
         yield from (f"Rows marked {m} were tuned on {visible(t.on)}." for t, m in marks.items())
 
 

@@ -98,7 +98,7 @@ def test_the_command_gives_the_same_bytes_in_any_order_and_process(tmp_path):
         environment = os.environ | {"PYTHONHASHSEED": salt}
         done = arena("publish", *files, "--to", f"new/{salt}", cwd=tmp_path, env=environment)
     assert done.stdout.startswith("Published 4 mechanisms")
-    assert "waster is not ranked: failed in south" in done.stderr
+    assert "waster is not ranked. It failed in south" in done.stderr
     written = contents(tmp_path / "new/1")
     assert written == contents(tmp_path / "new/2")
     assert {name for name in written if not name.startswith("parts/")} == FILES | {folder.RECORD}

@@ -87,7 +87,7 @@ class FreshCheck:
         for standing in self.claimed.ranking:
             why = fresh.unranked.get(standing.mechanism)
             if why and why.status == "audit-failed":
-                self.problems.append(f"{standing.mechanism} is ranked, but {where} {why.reason}")
+                self.problems.append(f"{standing.mechanism} has no rank {where}. {why.reason}")
         return fresh, [name for name in fresh.ratios if name not in stopped]
 
     def _report(

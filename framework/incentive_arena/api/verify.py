@@ -89,7 +89,7 @@ def verify(
     if file.ranking_method != METHOD:
         remarks.append("another release computed its intervals and ties; tables recompute them")
     for name in sorted(claimed.unranked.keys() & {row.mechanism for row in file.ranking}):
-        remarks.append(f"{name} is no longer ranked: {claimed.unranked[name].reason}")
+        remarks.append(f"{name} is no longer ranked. {claimed.unranked[name].reason}")
     if any(mechanism.tuning for mechanism in claimed.mechanisms):
         remarks.append("a tuning record is its author's word, which no rerun can check")
 

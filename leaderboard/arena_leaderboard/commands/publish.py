@@ -40,5 +40,5 @@ def publish_command(
         raise click.BadParameter("two links have the same label", param_hint="--link")
     board = publish(files, to, price=price, links=links)
     for name, why in board.unranked.items():
-        click.echo(visible(f"warning: {name} is not ranked: {why.reason}"), err=True)
+        click.echo(visible(f"warning: {name} is not ranked. {why.reason}"), err=True)
     click.echo(f"Published {count(len(board.mechanisms), 'mechanism')}: {to / 'index.html'}")

@@ -33,10 +33,10 @@ def results_figure(
         able = {entry.mechanism for entry in results.entries if entry.status == "ok"}
     if not able:
         name, why = next(iter(results.unranked.items()))
-        raise InputError(f"there is nothing to draw: {name} has no rank: {why.reason}")
+        raise InputError(f"there is nothing to draw: {name} has no rank. {why.reason}")
     for info in results.mechanisms:
         if info.name not in able:
-            _warn(f"{info.name} is not drawn: {results.unranked[info.name].reason}")
+            _warn(f"{info.name} is not drawn. {results.unranked[info.name].reason}")
     shown = {m.name: dealt[m.name] for m in results.mechanisms if m.name in able}
     if panel == "scores":
         return _scores(results, shown, look)

@@ -36,7 +36,7 @@ _FOREIGN = r"""% \arenatext{text}{code points} sets the text, or its code points
 \makeatother"""
 
 # In characters of the table's type: what a 6.5 inch line holds, and where texts wrap.
-_LINE, _NAME, _TITLE, _REASON = 108, 34, 13, 44
+_LINE, _NAME, _TITLE, _REASON = 108, 34, 12, 56
 _PAGE_LINES = 44  # of a float, with room for its caption
 _STRUT = r"\rule[-4pt]{0pt}{12.5pt}"  # keeps the small figures of two rows apart
 _TOTALS = ("regret", "compensation")

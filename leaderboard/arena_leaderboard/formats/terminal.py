@@ -13,7 +13,7 @@ WIDTH = 100
 _GAP = 2
 _RANK = len("rank") + _GAP
 _LEAST_NAME = len("mechanism")
-_TITLE, _LONGEST_TITLE = 14, 28
+_WORDS, _TITLE, _LONGEST_TITLE = 12, 14, 28
 
 
 def render(results: Results, show: Collection[str] = ()) -> str:
@@ -58,7 +58,8 @@ def _beside_rank(rank: str, text: str) -> list[str]:
 
 
 def _title_lines(title: str) -> list[str]:
-    return broken(title, _TITLE, _LONGEST_TITLE)
+    """A title of several words is broken sooner than a scenario's name."""
+    return broken(title, _WORDS if " " in title else _TITLE, _LONGEST_TITLE)
 
 
 def _column_width(column: Column) -> int:

@@ -1,21 +1,18 @@
-"""What the site says in whole sentences: who wins, and why a row has no rank."""
+"""What the site says of who wins."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-import attrs
 from markupsafe import Markup
 
 from arena_leaderboard.wording import number, visible
 from incentive_arena import Results
-from incentive_arena.support import TRACKS, Standing, are_twins
+from incentive_arena.support import TRACKS, Standing, are_twins, in_a_list
 
 _AMONG = {
     "gap": "the rules that see only the system's features",
     "no-gap": "the rules that are shown the user's side",
     "advice": "the rules whose advice is worth following",
 }
-_MOST_FAILURES = 3
 
 
 def price_text(price: float) -> str:
@@ -67,37 +64,8 @@ def _left_out(results: Results, published: Results, track: str) -> str:
     if not missing:
         return ""
     led = f" (first at price {price_text(published.setup.price)})"
-    names = _listed([visible(name) + led * (name == before[0]) for name in missing])
+    names = in_a_list([visible(name) + led * (name == before[0]) for name in missing])
     return (
         f" This leaves out {names}, which might do better. A rule that sees the price is ranked "
         "only at the price that it played for."
     )
-
-
-def reasons(results: Results, name: str) -> Iterator[str]:
-    """Every reason why a row has no rank."""
-    entries = [entry for entry in results.entries if entry.mechanism == name]
-    excuses: dict[str, list[str]] = {}
-    for entry in (entry for entry in entries if entry.status == "not-applicable"):
-        # The word in brackets is what a rule's author would have to declare.
-        excuses.setdefault(re.sub(r" \([a-z-]+\)", "", str(entry.error)), []).append(entry.scenario)
-    for excuse, scenarios in excuses.items():
-        yield f"It cannot play {_listed(scenarios)}: {excuse}."
-    failures = [entry for entry in entries if entry.status == "failed"]
-    for entry in failures[:_MOST_FAILURES]:
-        yield f"It failed in {entry.scenario}, with the error “{entry.error}”."
-    if rest := [entry.scenario for entry in failures[_MOST_FAILURES:]]:
-        yield f"It also failed in {_listed(rest)}."
-    finished = attrs.evolve(
-        results,
-        mechanisms=tuple(info for info in results.mechanisms if info.name == name),
-        entries=tuple(entry for entry in entries if entry.status == "ok"),
-    )
-    for why in finished.unranked.values():
-        yield f"{why.reason[0].upper()}{why.reason[1:]}."
-
-
-def _listed(names: Sequence[str]) -> str:
-    if len(names) > 6:
-        names = [*names[:4], f"{len(names) - 4:,} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -130,7 +130,7 @@ def shading(column: Column) -> list[str]:
 
 def _with_tuning(table: Table) -> Table:
     """A printed table leaves this column out where no row was tuned, to save room."""
-    if any(column.title == "tuning" for column in table.columns):
+    if any(column.title == "tuning trials" for column in table.columns):
         return table
-    column = Column("tuning", [Cell("none", 0)] * len(table.names))
+    column = Column("tuning trials", [Cell("none", 0)] * len(table.names))
     return attrs.evolve(table, columns=[*table.columns, column])

@@ -228,7 +228,7 @@ def test_a_mechanism_that_saw_one_price_verifies_when_rescored_at_another(tmp_pa
 
     found = verify(saved(tmp_path, rescored, as_released), **options)
     assert not found.differences
-    assert found.remarks[0].startswith("flat is no longer ranked: it sees the price")
+    assert found.remarks[0].startswith("flat is no longer ranked. It sees the price")
 
 
 def test_a_real_failure_verifies(tmp_path):

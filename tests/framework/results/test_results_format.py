@@ -83,7 +83,7 @@ def test_not_applicable_is_no_failure_and_the_other_entries_show(tmp_path):
     assert results.ratios["waster"]["north"].value == pytest.approx(0.5)
     assert ["-", "waster", "0.500", "n/a"] in [line.split() for line in repr(results).splitlines()]
     for format in TEXT_FORMATS:
-        assert "not applicable in south: no delay" in results.render(format)
+        assert "It cannot play south: no delay." in results.render(format)
         assert "failed" not in results.render(format)
     publish(results, tmp_path / "site")
     assert "Not ranked. It cannot play south" in (tmp_path / "site/index.html").read_text()
@@ -112,6 +112,16 @@ def test_each_ratio_has_an_interval():
     assert (float(row["low:north"]), float(row["high:north"])) == (low, high)
     assert f"{low:.3f} to {high:.3f}" in board().render("latex", ["intervals"])
     assert board(seeds=4).ranking[0].scenario_intervals == {}
+
+
+def test_every_format_gives_every_reason_for_having_no_rank():
+    whole = Results.load(ROOT / "leaderboard" / "published" / "field.json.gz")
+    said = whole.unranked["bonus-menu-tuned"].sentences
+    assert "It cannot play late-rewards: it does not handle late outcomes." in said
+    assert len(said) == 4
+    for format in ("table", "markdown", "csv", "html"):
+        text = " ".join(str(whole.render(format)).split())
+        assert all(sentence in text for sentence in said), format
 
 
 def test_rows_carry_labels_and_tuning_through_a_file(tmp_path):

@@ -110,7 +110,7 @@ def test_too_few_seeds_and_failures_are_said(format):
     assert "fewer than 8 seeds there is no interval, and the order is untested" in few
     assert " interval" in enough
     assert "untested" not in enough
-    assert re.search(r"-\W.*miser.*failed in south: seed 3: ValueError: boom", enough)
+    assert re.search(r"-\W.*miser.*It failed in south \(seed 3: ValueError: boom\)", enough)
 
 
 @pytest.mark.parametrize("format", ["table", "markdown", "csv", "latex", "html"])

@@ -101,7 +101,7 @@ def test_the_first_screen_explains_the_score_and_the_page_its_sources(visit):
     assert "Linear Bandits under Information Gap" in page.locator("header").inner_text()
     assert "pip install ." in page.locator("#install").inner_text()
 
-    shown = page.locator('#ranking [data-label="tuning"]').evaluate_all(
+    shown = page.locator('#ranking [data-label="tuning trials"]').evaluate_all(
         "cells => cells.map(c => [c.parentNode.querySelector('.named').textContent, c.innerText])"
     )
     budgets = {m.name: f"{m.tuning.trials:,}" if m.tuning else "none" for m in results.mechanisms}
@@ -304,7 +304,7 @@ def test_a_row_that_cannot_play_everywhere_keeps_the_figures_that_it_has(visit):
     page = visit("full")
     assert "It cannot play clicks: no delay." in page.locator(f"{GAP} tfoot").inner_text()
     assert page.locator(f"{GAP} .failed").all_inner_texts() == [
-        "It failed in clicks, with the error “seed 3: ValueError: boom”."
+        "It failed in clicks (seed 3: ValueError: boom)."
     ]
     picky = rows(page, "#by-scenario table")["picky"]
     assert [picky[title] for title in ("rank", "north", "clicks")] == ["-", "0.0200", "n/a"]
