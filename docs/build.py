@@ -10,6 +10,7 @@ import re
 import shutil
 import subprocess
 import sys
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -49,14 +50,21 @@ def help_sections(group: click.Group, parent: click.Context) -> Iterator[str]:
             yield from help_sections(command, context)
 
 
+def name_sections() -> Iterator[str]:
+    """A section for each kind of thing that `arena list` shows, with its parameters."""
+    listing = CliRunner().invoke(cli.main, ["list"], catch_exceptions=False).stdout
+    for title, _, names in (part.partition("\n") for part in listing.strip().split("\n\n")):
+        if title != "Commands":
+            yield f"\n## {title}\n\n```text\n{textwrap.dedent(names)}\n```\n"
+
+
 def main() -> int:
     shutil.rmtree(SOURCES, ignore_errors=True)
     for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").glob("*.md")]:
         gather(page)
     with (SOURCES / "docs" / "commands.md").open("a", encoding="utf-8") as commands:
         commands.writelines(help_sections(cli.main, click.Context(cli.main, info_name="arena")))
-        names = CliRunner().invoke(cli.main, ["list"], catch_exceptions=False).stdout
-        commands.write(f"\n## Names and parameters\n\n```text\n{names}```\n")
+        commands.writelines(name_sections())
     build = [sys.executable, "-m", "zensical", "build", "--clean", "--strict"]
     return subprocess.run(build, cwd=ROOT).returncode
 

@@ -11,7 +11,7 @@ _ALL = np.ones(SCENARIOS_PER_DRAW, dtype=bool)
 
 @attrs.frozen
 class Recipe:
-    """One scenario's settings. docs/wild.md says what each means."""
+    """One scenario's settings. docs/wild.md has the outline, and draws.py the ranges."""
 
     arms: int
     user_dim: int
