@@ -53,7 +53,7 @@ def _failed(_: MechanismInfo, row: Sequence[Entry], __: Setup) -> Iterator[Unran
 def _cannot_play(_: MechanismInfo, row: Sequence[Entry], __: Setup) -> Iterator[Unranked]:
     for error, scenarios in _scenarios_by_error(row, "not-applicable"):
         # The word in brackets is what a rule's author would have to declare.
-        excuse = re.sub(r" \([a-z-]+\)", "", error)
+        excuse = re.sub(r" \([a-z-]+\)", "", re.sub(r"\) or (?=.*\) or )", "), ", error))
         yield Unranked("not-applicable", (f"It cannot play {in_a_list(scenarios)}: {excuse}.",))
 
 

@@ -119,6 +119,7 @@ def test_every_format_gives_every_reason_for_having_no_rank():
     said = whole.unranked["bonus-menu-tuned"].sentences
     assert "It cannot play late-rewards: it does not handle late outcomes." in said
     assert len(said) == 4
+    assert "arms that arrive, late outcomes, people who buy nothing or purchases" in said[-1]
     for format in ("table", "markdown", "csv", "html"):
         text = " ".join(str(whole.render(format)).split())
         assert all(sentence in text for sentence in said), format
