@@ -48,7 +48,7 @@ def test_the_examples_work(page, tmp_path):
         shutil.copytree(ROOT / "examples", tmp_path / "examples")
         write_history(Shop(0, old=16, new=0), tmp_path / "ratings.csv")
     for language, title, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text()):
-        if page in ("experiments", "tuning"):  # their sizes are a paper's
+        if page in ("experiments", "tuning", "tutorial"):  # their sizes are for real results
             text = re.sub(r"n_trials=\d+", "n_trials=3", text)
             text = re.sub(r"(--seeds |seeds=)\d+", r"\g<1>8", text)
             text = re.sub(r"(--horizon |horizon=)\d+", r"\g<1>20", text)
