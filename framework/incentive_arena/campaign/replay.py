@@ -12,7 +12,7 @@ from incentive_arena.campaign.log import Event, Log, Step, decoded
 from incentive_arena.campaign.mechanisms import Mechanism
 from incentive_arena.campaign.terms import Start, Terms
 from incentive_arena.engine.offers import Offers
-from incentive_arena.engine.players import Policies
+from incentive_arena.engine.players import Policy
 from incentive_arena.engine.sides import follow_up
 from incentive_arena.errors import RunError, explain
 from incentive_arena.toolkit.arrays import Floats
@@ -38,7 +38,7 @@ class Replay:
             kind in self.start.changes for kind in ("walk-aways", "unrated", "people")
         )
         self._t = 0
-        self._players: Policies | None = None
+        self._players: Policy | None = None
         self._unanswered: tuple[bytes, float, str | None] | None = None
         self._bits = b""
 
@@ -99,7 +99,7 @@ class Replay:
                 details = decoded(step.details)
                 features = details.get("features")
                 self.arms.add(step.arm, features, details.get("max_payment"))
-                if features is not None and self._players:
+                if features is not None and self._players is not None:
                     self._side.pool[0][self.arms.places[step.arm]] = features
             case "withdraw":
                 self.arms.withdrawn.add(self.arms.places[step.arm])
@@ -133,7 +133,8 @@ class Replay:
             self._side = self.terms.side(self.arms.features, self.start)
         if available != self._bits:
             self._show(available)
-        self._players = self._players or self.terms.started(self.mechanism.policy, self._side)
+        if self._players is None:
+            self._players = self.terms.started(self.mechanism.policy, self._side)
         self._left[0] = budget
         shown = self._side.round(self._t, self._available, self._left)
         if details:

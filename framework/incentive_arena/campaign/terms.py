@@ -10,7 +10,7 @@ import numpy as np
 
 from incentive_arena.campaign.log import Event, decoded
 from incentive_arena.engine.nature import draw_ties
-from incentive_arena.engine.players import Policies
+from incentive_arena.engine.players import Policies, Policy
 from incentive_arena.engine.sides import Side
 from incentive_arena.errors import InputError
 from incentive_arena.protocol.players import CompensationPolicy
@@ -50,7 +50,7 @@ class Terms:
         ties[:, :first] = draw_ties(first, [self.seed])
         return Side([pool], frozenset(start.changes), ties)
 
-    def started(self, policy: CompensationPolicy, side: Side) -> Policies:
+    def started(self, policy: CompensationPolicy, side: Side) -> Policy:
         public = {name: np.array([values]) for name, values in self.public.items()}
         for name, axes in policy.needs.items() if isinstance(policy.needs, Mapping) else ():
             public[name] = self._fitted(name, axes, len(side.pool[0]))[None]
@@ -58,7 +58,7 @@ class Terms:
         price = self.price if policy.sees_price else None
         outside = -math.inf if self.outside is None else self.outside
         setting = side.setting(self.horizon, self.noise, rng, public, price, outside)
-        return Policies(policy, setting, [self.seed], [-1, -1])
+        return Policies(policy, setting, [self.seed], [-1, -1]).as_one()
 
     def _fitted(self, name: str, axes: Sequence[str], pool: int) -> Floats:
         """A public array of the shape that a policy declares, with zeros for arms added since."""

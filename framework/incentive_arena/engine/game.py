@@ -24,6 +24,7 @@ from incentive_arena.toolkit.streams import Rng
 
 RESERVE = 1e-10
 """The share of a spending cap that is held back, so that rounding in a sum cannot pass it."""
+_INT = np.dtype(np.int64)
 _SCENARIO, _USER = "the scenario", "the user model"
 
 
@@ -112,9 +113,9 @@ class BatchGame:
     def step(self, offer: Offer | list[Offer]) -> list[Outcome]:
         """Play the round, and return the outcomes now due. An invalid offer changes nothing."""
         accounts, offers, budget = self.accounts, self._offers, self._budget
-        moves, estimates = accounts.moves, self._estimates
-        i = self.t - moves.rounds.start
-        (available, means), arm, record = self._arms, accounts.arm[i], accounts.record[i]
+        moves, estimates, runs = accounts.moves, self._estimates, len(budget)
+        i, (available, means) = self.t - moves.rounds.start, self._arms
+        arm, reward, payment = np.empty(runs, _INT), np.empty(runs), np.empty(runs)
         offers.take(offer, available, budget)
         if self._recorder:
             self._recorder.offered(moves, self._shown, offers, estimates)
@@ -125,15 +126,16 @@ class BatchGame:
                 arm[:] = self._user.choose(seen, offers)
             fault = kernels.settle(
                 estimates, self._away, available, self._ties, offers.named, offers.amount,
-                offers.menu, means, moves.outside, moves.noise[i], self._clicks,
-                self._own_choice, arm, budget, self._scratch, record,
+                offers.menu, means, moves.outside, self._clicks, self._own_choice,
+                arm, reward, payment, budget, self._scratch,
+                i, moves.noise, accounts.arm, accounts.record,
             )  # fmt: skip
             if fault >= 0:
                 self._position[RUN] = fault
                 raise RunError(
                     "it chose an arm that is not on offer, or its estimates are not finite"
                 )
-            due = self._outcomes(moves, i, arm, record[0], record[1])
+            due = self._outcomes(moves, i, arm, reward, payment)
         except InvalidOffer:
             raise
         except Exception as error:
@@ -200,11 +202,10 @@ class BatchGame:
     def _outcomes(
         self, moves: Moves, i: int, arm: Ints, reward: Floats, payment: Floats
     ) -> list[Outcome]:
-        t, delay = self.t, self._scenario.delay
+        t = self.t
         if self._is_plain:
             system = Outcome(arm.copy(), reward.copy(), payment.copy(), t)
-            reported = self._user.observe(Outcome(arm.copy(), reward.copy(), payment.copy(), t))
-            if reported is not None:
+            if (reported := self._user.observe(Outcome(arm, reward, payment, t))) is not None:
                 system.reward = reported
             return [system]
         system = self._system.outcome(t, arm, reward, payment)
@@ -219,7 +220,7 @@ class BatchGame:
             mean = of_arm(moves.user_means[i], own)
             own.reward = self._nature.reward(mean, moves.user_noise[i]) + 0 * reward  # keeps NaN
         rates = None if moves.rates is None else moves.rates[i].copy()
-        if not delay:
+        if not (delay := self._scenario.delay):
             return [self._reported(system, own, rates)]
 
         # Where ratings are optional, a purchase is known at once and only its rating is late.

@@ -237,8 +237,8 @@ class Nature:
     def _noise(self, purpose: str, rounds: int) -> Floats:
         if self.scenario.rewards == "clicks":
             return self._lots(purpose, rounds)
-        normal = np.column_stack([rng.standard_normal(rounds) for rng in self._stream(purpose)])
-        return normal * float(self.scenario.noise)  # as the kernels take it
+        normal = np.array([rng.standard_normal(rounds) for rng in self._stream(purpose)])
+        return np.multiply(normal.T, float(self.scenario.noise), order="C")  # as kernels take it
 
 
 def _shapes(world: World) -> tuple[object, ...]:

@@ -39,11 +39,17 @@ class Offers:
 
     def take(self, offer: Offer | list[Offer], available: Mask, budget: Floats) -> None:
         """Take the batch's offer, or a list of each run's, checked and cut to the money left."""
-        self.menu, self._unnamed = self._no_menu, 0
+        self._unnamed = 0
         if self._with_menu or self._messages:
-            self._with_menu, self._messages = set(), {}
-        if type(offer) is Offer and self._is_usual(offer):
-            self.named[...], self.amount[...] = offer.arm, offer.amount
+            self.menu, self._with_menu, self._messages = self._no_menu, set(), {}
+        if (  # the usual offer: an arm for each run and no more, in arrays that need no converting
+            type(offer) is Offer
+            and offer.payments is offer.message is None
+            and type(arm := offer.arm) is type(amount := offer.amount) is np.ndarray
+            and (arm.dtype is _INT and amount.dtype is _FLOAT)
+            and arm.shape == amount.shape == self._runs
+        ):
+            self.named[...], self.amount[...] = arm, amount
         elif type(offer) is list and len(offer) == len(self.named):
             for run, own in enumerate(offer):
                 self._put(own, run)
@@ -57,16 +63,6 @@ class Offers:
         run, unnamed = kernels.screen(self.named, self.amount, self.menu, available, budget)
         if run >= 0 or unnamed != self._unnamed:
             self._refuse(run, available)
-
-    def _is_usual(self, offer: Offer) -> bool:
-        """Whether it names an arm for each run and no more, in arrays that need no converting."""
-        arm, amount = offer.arm, offer.amount
-        return (
-            type(arm) is type(amount) is np.ndarray
-            and offer.payments is offer.message is None
-            and (arm.dtype is _INT and amount.dtype is _FLOAT)
-            and arm.shape == amount.shape == self._runs
-        )
 
     def _put(self, offer: object, run: int | None) -> None:
         if not isinstance(offer, Offer):

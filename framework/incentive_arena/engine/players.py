@@ -16,6 +16,7 @@ from incentive_arena.toolkit.arrays import Floats, Ints
 Position = MutableSequence[int]
 """[round, run] now being played, with -1 for none in particular. It may be shared memory."""
 ROUND, RUN = 0, 1
+type Policy = CompensationPolicy | Policies
 
 
 class _Players[Player: (CompensationPolicy, UserModel)]:
@@ -52,9 +53,11 @@ class _Players[Player: (CompensationPolicy, UserModel)]:
 class Policies(_Players[CompensationPolicy]):
     purpose = "policy"
 
-    def offer(self, round: Round) -> Offer | list[Offer]:
-        if self._batched:
-            return self._players[0].offer(round)
+    def as_one(self) -> Policy:
+        """What plays the batch. A batched policy needs nothing between it and the game."""
+        return self._players[0] if self._batched else self
+
+    def offer(self, round: Round) -> list[Offer]:
         # `_in_turn` written out, here and below, since a generator would slow every round.
         position, policies, offers = self._position, self._players, []
         for run, own in enumerate(self._runs.rounds(round)):
@@ -64,9 +67,6 @@ class Policies(_Players[CompensationPolicy]):
         return offers
 
     def observe(self, outcome: Outcome) -> None:
-        if self._batched:
-            self._players[0].observe(outcome)
-            return
         position, policies = self._position, self._players
         for run, own in enumerate(self._runs.outcomes(outcome)):
             position[RUN] = run

@@ -33,7 +33,7 @@ def play(
     )
     if reason := objection(policy, game.setting.changes, game.setting.public):
         raise RunError(f"the mechanism is not applicable: {reason}")
-    players = Policies(policy, game.setting, seeds, position)
+    players = Policies(policy, game.setting, seeds, position).as_one()
     try:
         while not game.over:
             for outcome in game.step(players.offer(game.round())):

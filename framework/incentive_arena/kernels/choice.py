@@ -14,6 +14,7 @@ from incentive_arena.kernels.compiler import (
     Floats,
     Floats1,
     Floats2,
+    Int,
     Ints,
     Ints1,
     Ints2,
@@ -21,7 +22,9 @@ from incentive_arena.kernels.compiler import (
     Mask2,
     OutFloats1,
     OutFloats2,
+    OutFloats3,
     OutInts1,
+    OutInts2,
     kernel,
     summing_kernel,
 )
@@ -179,19 +182,25 @@ def settle(
     menu: Floats2,
     means: Floats2,
     outside: Float,
-    noise: Floats1,
     clicks: Flag,
     chosen: Flag,
     arm: OutInts1,
+    reward: OutFloats1,
+    payment: OutFloats1,
     budget: OutFloats1,
     values: OutFloats1,
-    record: OutFloats2,
+    i: Int,
+    noises: Floats2,
+    arms: OutInts2,
+    records: OutFloats3,
 ) -> int:
     """Let the user choose, unless `arm` is `chosen` already; then pay, and draw the reward.
 
-    The rows of `record` get the reward, the payment, the arm's shortfall, any refusal and the mean.
+    It is round `i` of the last three arrays, whose first axis is the round. The rows of its record
+    get the reward, the payment, the arm's shortfall, any refusal and the mean.
     Returns the first run whose estimates are not finite or whose arm is not on offer, or -1.
     """
+    noise, record = noises[i], records[i]
     for run in range(len(arm)):
         own, present, ties = estimates[run], available[run], tie_order[run]
         top, away = _highest(own, present), user_outside[run]
@@ -204,17 +213,17 @@ def settle(
             a = _choice(values, best, present, ties, named[run], amount[run], away)
         else:
             a = _choice(own, top, present, ties, named[run], amount[run], away)
-        arm[run] = a
+        arm[run] = arms[i, run] = a
         record[3, run] = 0.0 if a == named[run] else amount[run]
         if a == len(own) and away > -math.inf and top < math.inf:
-            record[0, run], record[1, run] = math.nan, 0.0
-            record[2, run], record[4, run] = 0.0, outside
-            continue
-        if not (0 <= a < len(own) and present[a] and math.isfinite(top - own[a])):
+            mean, felt, paid, shortfall = outside, math.nan, 0.0, 0.0
+        elif 0 <= a < len(own) and present[a] and math.isfinite(top - own[a]):
+            mean, shortfall = means[run, a], max(top, away) - own[a]
+            felt = (1.0 if noise[run] < mean else 0.0) if clicks else mean + noise[run]
+            paid = amount[run] * (a == named[run]) + (menu[run, a] if menu.shape[1] else 0.0)
+        else:
             return run
-        mean = means[run, a]
-        payment = amount[run] * (a == named[run]) + (menu[run, a] if menu.shape[1] else 0.0)
-        budget[run] -= payment
-        record[0, run] = (1.0 if noise[run] < mean else 0.0) if clicks else mean + noise[run]
-        record[1, run], record[2, run], record[4, run] = payment, max(top, away) - own[a], mean
+        budget[run] -= paid
+        reward[run], payment[run] = felt, paid
+        record[0, run], record[1, run], record[2, run], record[4, run] = felt, paid, shortfall, mean
     return -1

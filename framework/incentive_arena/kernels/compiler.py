@@ -41,6 +41,7 @@ type Ints2 = Annotated[Ints, _array(int64, 2)]
 type Mask1 = Annotated[Mask, _array(boolean, 1)]
 type Mask2 = Annotated[Mask, _array(boolean, 2)]
 type Float = Annotated[float, float64]
+type Int = Annotated[int, int64]
 type Flag = Annotated[bool, boolean]
 # The arrays that a kernel writes to.
 type OutFloats1 = Annotated[Floats, float64[::1]]
@@ -60,6 +61,8 @@ def _decorator[Function: Callable[..., Any]](*liberties: str) -> Callable[[Funct
 kernel = _decorator("contract")
 summing_kernel = _decorator("contract", "reassoc")
 """Lets a sum be split into lanes, in a way that its length alone decides."""
+exact_kernel = _decorator()
+"""Rounds after every operation, as NumPy does."""
 
 
 def compiled(modules: Sequence[ModuleType], names: Container[str]) -> dict[str, Any]:

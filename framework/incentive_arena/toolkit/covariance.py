@@ -65,9 +65,11 @@ class FeatureSpace(Form):
         self._untaught = True
 
     def variances(self) -> Floats:
-        if not self._variances.size and self._untaught:
+        if self._variances.size:
+            return self._variances
+        if self._untaught:
             self._variances = np.vecdot(self._features, self._features) / self._regularization
-        elif not self._variances.size:
+        else:
             self._variances = _variances(self._features, self._true_root(slice(None)))
         return self._variances
 

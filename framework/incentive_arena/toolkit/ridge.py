@@ -17,6 +17,8 @@ _CHECK_EVERY = 64
 _SAFE_FALL = 1e7
 # Past this, one update can cancel nearly every digit, and no later repair undoes the choices made.
 _LARGEST_PRIOR_VARIANCE = 1e13
+# Features that came later are checked with the widths, with room for rounding.
+_LARGEST_VARIANCE = 2 * _LARGEST_PRIOR_VARIANCE
 
 
 class Ridge:
@@ -69,11 +71,24 @@ class Ridge:
         if self._widths is None:
             variances = self._form.variances()
             widths = np.empty(variances.shape)
-            # Features that came later are checked here, with room for rounding.
-            if kernels.square_roots(variances, 2 * _LARGEST_PRIOR_VARIANCE, widths):
+            if kernels.square_roots(variances, _LARGEST_VARIANCE, widths):
                 raise _too_large(np.nanmax(variances))
             self._widths = read_only(widths if self._batched else widths[0])
         return self._widths
+
+    def intervals(self, radius: PerRun) -> tuple[Floats, Floats]:
+        """The top and the length of each arm's interval, `means` give or take `radius * widths`.
+
+        In a batch, `radius` is one number or has shape (runs, 1).
+        """
+        if type(radius) is not float:
+            half = radius * self.widths
+            return self.means + half, 2 * half
+        means, variances = self._form.means, self._form.variances()
+        tops, lengths = np.empty(shape := means.shape), np.empty(shape)
+        if kernels.intervals(means, variances, _LARGEST_VARIANCE, radius, tops, lengths):
+            raise _too_large(np.nanmax(variances))
+        return (tops, lengths) if self._batched else (tops[0], lengths[0])
 
     def update(
         self,
@@ -87,20 +102,23 @@ class Ridge:
 
         `features` are the arm's when it was pulled, if they may have changed since.
         """
-        is_whole = type(arm) is int or (type(arm) is np.ndarray and arm.dtype is _INT)
+        is_whole = arm.dtype is _INT if type(arm) is np.ndarray else type(arm) is int
         if not is_whole and np.asarray(arm).dtype.kind not in "iu":
             raise IndexError(f"Ridge needs a whole number as the arm, got {arm!r}")
         if self._batched:
             self._arm[...], self._reward[...] = arm, reward
         else:
             self._arm[0], self._reward[0] = arm, reward
-        everywhere = where is np.True_ or where is True
-        learns = self._every_run if everywhere else np.full(len(self._arm), where, np.bool_)
+        learnt: PerRun
+        if where is np.True_ or where is True:
+            learns, learnt = self._every_run, 1
+        else:
+            learns = np.full(len(self._arm), where, np.bool_)
+            learnt = learns if self._batched else int(learns[0])
         if features is None:
             self._form.pull(self._arm, self._reward, learns)
         else:
             self._changing().pull(self._arm, self._reward, learns, self._with_runs(features, 2))
-        learnt = 1 if everywhere else learns if self._batched else int(learns[0])
         self.updates = self.updates + learnt
         self._safe_for -= 1
         if self._safe_for <= 0 and (checked := self.updates % _CHECK_EVERY == 0) is not False:
@@ -150,8 +168,9 @@ class Ridge:
         self._pool_was_frozen = is_frozen(features)
 
     def _changed(self) -> None:
-        means = self._form.means
-        self.means, self._widths = read_only(means if self._batched else means[0]), None
+        self.means = means = self._form.means if self._batched else self._form.means[0]
+        means.setflags(False)  # type: ignore[call-arg]  # `read_only`, without the call
+        self._widths = None
 
     def _changing(self) -> FeatureSpace:
         form = self._form = self._form.in_feature_space()

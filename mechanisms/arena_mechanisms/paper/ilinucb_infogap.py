@@ -11,7 +11,6 @@ class ILinUCBInfoGap(ConfidencePolicy):
 
     def offer(self, round: Round) -> Offer:
         self.ridge.set_features(round.features)
-        bonus = 2 * self.alpha() * self.ridge.widths
-        scores = self.ridge.means + bonus
+        scores, lengths = self.ridge.intervals(2 * self.alpha())  # mean + 2 CB, and 4 CB
         arm = round.best(scores)  # Eq. 8
-        return offer_if_better(arm, 2 * pick(bonus, arm), scores, self.outside)  # Eq. 7
+        return offer_if_better(arm, pick(lengths, arm), scores, self.outside)  # Eq. 7

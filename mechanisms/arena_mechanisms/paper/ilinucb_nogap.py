@@ -13,6 +13,6 @@ class ILinUCBNoGap(ConfidencePolicy):
 
     def offer(self, round: Round) -> Offer:
         self.ridge.set_features(round.features)
-        scores = self.ridge.means + self.alpha() * self.ridge.widths
+        scores, _ = self.ridge.intervals(self.alpha())
         arm = round.best(scores)
         return offer_if_better(arm, round.shortfall(arm), scores, self.outside)  # Eq. 11
