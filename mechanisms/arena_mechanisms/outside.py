@@ -2,11 +2,11 @@
 
 import math
 
-from incentive_arena import Floats, Offer, PerRun, pick
+from incentive_arena import Offer, PerRun
 
 
-def offer_if_better(arm: PerRun, amount: PerRun, scores: Floats, outside: float) -> Offer:
-    """Pay for `arm`, unless walking away scores higher."""
+def offer_if_better(arm: PerRun, amount: PerRun, score: PerRun, outside: float) -> Offer:
+    """Pay for `arm`, unless walking away is worth more than its `score`."""
     if outside > -math.inf:
-        amount = amount * (pick(scores, arm) >= outside)
+        amount = amount * (score >= outside)
     return Offer.single(arm, amount)

@@ -4,6 +4,7 @@ Rows are padded with zeros to a multiple of `LANES`. A matrix with a row for eac
 panels, of shape (panels, d, LANES), so that a product reads memory once and in order.
 """
 
+import math
 from typing import Any
 
 from incentive_arena.kernels import LANES
@@ -127,6 +128,12 @@ def copy(out: Floats, vector: Floats) -> None:
     """Into padding or out of it."""
     for j in range(min(len(out), len(vector))):
         out[j] = vector[j]
+
+
+@kernel
+def width(variance: float) -> float:
+    """Rounding can leave a variance of zero on either side of it."""
+    return math.sqrt(abs(variance))
 
 
 @kernel

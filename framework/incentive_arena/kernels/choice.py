@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from incentive_arena.kernels.algebra import width
 from incentive_arena.kernels.compiler import (
     Flag,
     Float,
@@ -25,6 +26,7 @@ from incentive_arena.kernels.compiler import (
     OutFloats3,
     OutInts1,
     OutInts2,
+    exact_kernel,
     kernel,
     summing_kernel,
 )
@@ -118,6 +120,36 @@ def best(scores: Floats2, available: Mask2, tie_order: Ints2, out: OutInts1) -> 
         if math.isnan(top):
             return False
         out[run] = _first_tied(scores[run], top, available[run], tie_order[run])
+    return True
+
+
+@exact_kernel
+def optimistic(
+    means: Floats2,
+    variances: Floats2,
+    limit: Float,
+    radius: Floats2,
+    available: Mask2,
+    tie_order: Ints2,
+    scores: OutFloats1,
+    arm: OutInts1,
+    top: OutFloats1,
+    length: OutFloats1,
+) -> bool:
+    """The arm whose interval reaches highest, and that interval. `radius` has one column.
+
+    Returns False if a score is NaN or a variance is above `limit`.
+    """
+    for run in range(len(arm)):
+        own, above = radius[run, 0], 0
+        for a in range(len(scores)):
+            scores[a] = means[run, a] + own * width(variances[run, a])
+            above += variances[run, a] > limit
+        highest = _highest(scores, available[run])
+        if above or math.isnan(highest):
+            return False
+        a = arm[run] = _first_tied(scores, highest, available[run], tie_order[run])
+        top[run], length[run] = scores[a], 2 * (own * width(variances[run, a]))
     return True
 
 

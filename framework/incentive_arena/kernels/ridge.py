@@ -19,6 +19,7 @@ from incentive_arena.kernels.algebra import (
     fold,
     product,
     shrink,
+    width,
 )
 from incentive_arena.kernels.compiler import (
     Float,
@@ -38,7 +39,6 @@ from incentive_arena.kernels.compiler import (
     OutFloats4,
     OutInts1,
     OutInts2,
-    exact_kernel,
     kernel,
 )
 
@@ -277,36 +277,11 @@ def draw_weights(
 
 
 @kernel
-def _width(variance: float) -> float:
-    """Rounding can leave a variance of zero on either side of it."""
-    return math.sqrt(abs(variance))
-
-
-@kernel
 def square_roots(variances: Floats2, limit: Float, out: OutFloats2) -> int:
     """Returns how many variances are above `limit`."""
     above = 0
     for run in range(len(out)):
         for a in range(out.shape[1]):
-            out[run, a] = _width(variances[run, a])
-            above += variances[run, a] > limit
-    return above
-
-
-@exact_kernel
-def intervals(
-    means: Floats2,
-    variances: Floats2,
-    limit: Float,
-    radius: Float,
-    tops: OutFloats2,
-    lengths: OutFloats2,
-) -> int:
-    """Returns how many variances are above `limit`."""
-    above = 0
-    for run in range(len(means)):
-        for a in range(means.shape[1]):
-            half = radius * _width(variances[run, a])
-            tops[run, a], lengths[run, a] = means[run, a] + half, 2 * half
+            out[run, a] = width(variances[run, a])
             above += variances[run, a] > limit
     return above

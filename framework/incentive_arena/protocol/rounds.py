@@ -15,7 +15,10 @@ from numpy.typing import ArrayLike
 from incentive_arena import kernels
 from incentive_arena.errors import RunError
 from incentive_arena.toolkit.arrays import Floats, Ints, Mask, PerRun, pick
+from incentive_arena.toolkit.ridge import Ridge
 from incentive_arena.toolkit.streams import Rng
+
+_NAN = "the scores to choose from contain NaN"
 
 
 @attrs.frozen(eq=False)
@@ -180,8 +183,19 @@ class Round:
         scores, available = self._with_runs(scores)
         arm = np.empty(len(scores), np.int64)
         if not kernels.best(scores, available, self._tie_order, arm):
-            raise RunError("the scores to choose from contain NaN")
+            raise RunError(_NAN)
         return arm if self.available.ndim == 2 else arm[0]
+
+    def optimistic(self, ridge: Ridge, radius: PerRun) -> tuple[PerRun, PerRun, PerRun]:
+        """The arm `best(ridge.means + radius * ridge.widths)`, found in one pass over the arms.
+
+        With it come the top and the length of its interval: that score, and twice its bonus.
+        In a batch, `radius` is one number or has shape (runs, 1).
+        """
+        _, available = self._with_runs(ridge.means)
+        if (found := ridge._optimistic(radius, available, self._tie_order)) is None:
+            raise RunError(_NAN)
+        return found
 
     def highest(self, scores: ArrayLike) -> PerRun:
         """The highest score among the available arms."""
@@ -213,7 +227,7 @@ class Round:
         if not kernels.choose(*self._with_runs(values), self._tie_order, arm, amount, least, arm):
             if arm.max() >= (arms := self._tie_order.shape[1]):
                 raise RunError(f"the offer's arm {arm.max()} is outside 0 to {arms - 1}")
-            raise RunError("the scores to choose from contain NaN")
+            raise RunError(_NAN)
         return arm if self.available.ndim == 2 else arm[0]
 
     def _with_runs(self, scores: ArrayLike) -> tuple[Floats, Mask]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from incentive_arena import kernels
-from incentive_arena.toolkit.arrays import Floats, Mask, PerRun, is_frozen, is_unshared, read_only
+from incentive_arena.toolkit.arrays import Floats, Ints, Mask, PerRun, is_frozen, is_unshared, read_only
 from incentive_arena.toolkit.covariance import FeatureSpace, Form, Independent, cheapest_form
 from incentive_arena.toolkit.streams import Rng
 
@@ -59,6 +59,7 @@ class Ridge:
         self._widths: Floats | None = None
         self._arm, self._reward = np.zeros(len(features), np.int64), np.zeros(len(features))
         self._every_run = np.ones(len(features), bool)
+        self._radius = np.zeros((len(features), 1))
         self.updates: PerRun = 0
         """How many pulls it has learnt from: a count for each run, once `where` sets them apart."""
         self._solve_at = _SAFE_FALL / np.maximum(largest, 1.0)
@@ -75,20 +76,6 @@ class Ridge:
                 raise _too_large(np.nanmax(variances))
             self._widths = read_only(widths if self._batched else widths[0])
         return self._widths
-
-    def intervals(self, radius: PerRun) -> tuple[Floats, Floats]:
-        """The top and the length of each arm's interval, `means` give or take `radius * widths`.
-
-        In a batch, `radius` is one number or has shape (runs, 1).
-        """
-        if type(radius) is not float:
-            half = radius * self.widths
-            return self.means + half, 2 * half
-        means, variances = self._form.means, self._form.variances()
-        tops, lengths = np.empty(shape := means.shape), np.empty(shape)
-        if kernels.intervals(means, variances, _LARGEST_VARIANCE, radius, tops, lengths):
-            raise _too_large(np.nanmax(variances))
-        return (tops, lengths) if self._batched else (tops[0], lengths[0])
 
     def update(
         self,
@@ -157,6 +144,27 @@ class Ridge:
             raise ValueError(f"Ridge needs a discount factor from 0 to 1, got {factor}")
         self._form.solve(np.ones(len(self._arm), dtype=bool), factor)
         self._changed()
+
+    def _optimistic(
+        self, radius: PerRun, available: Mask, tie_order: Ints
+    ) -> tuple[PerRun, PerRun, PerRun] | None:
+        """`Round.optimistic`, which has checked the number of arms. None if a score is NaN."""
+        if type(radius) is float:
+            self._radius.fill(radius)  # half the cost of assigning
+        else:
+            self._radius[...] = radius
+        variances, (runs, arms) = self._form.variances(), available.shape
+        if runs != len(variances):
+            raise ValueError(f"a batch of {runs} runs needs a Ridge with features for each")
+        arm, top, length = np.empty(runs, _INT), np.empty(runs), np.empty(runs)
+        if kernels.optimistic(
+            self._form.means, variances, _LARGEST_VARIANCE, self._radius, available, tie_order,
+            np.empty(arms), arm, top, length,
+        ):  # fmt: skip
+            return (arm, top, length) if self._batched else (arm[0], top[0], length[0])
+        if (variances > _LARGEST_VARIANCE).any():
+            raise _too_large(np.nanmax(variances))
+        return None
 
     def _solve_if_due(self, runs: Mask) -> None:
         if (due := runs & (self._solve_at <= self.updates)).any():

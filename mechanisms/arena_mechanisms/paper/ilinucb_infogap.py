@@ -2,7 +2,7 @@ import attrs
 
 from arena_mechanisms.outside import offer_if_better
 from arena_mechanisms.paper.confidence import ConfidencePolicy
-from incentive_arena import Offer, Round, pick
+from incentive_arena import Offer, Round
 
 
 @attrs.define
@@ -11,6 +11,5 @@ class ILinUCBInfoGap(ConfidencePolicy):
 
     def offer(self, round: Round) -> Offer:
         self.ridge.set_features(round.features)
-        scores, lengths = self.ridge.intervals(2 * self.alpha())  # mean + 2 CB, and 4 CB
-        arm = round.best(scores)  # Eq. 8
-        return offer_if_better(arm, pick(lengths, arm), scores, self.outside)  # Eq. 7
+        arm, score, length = round.optimistic(self.ridge, 2 * self.alpha())  # Eq. 8
+        return offer_if_better(arm, length, score, self.outside)  # Eq. 7: the length is 4 CB

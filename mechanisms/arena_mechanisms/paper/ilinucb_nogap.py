@@ -13,6 +13,5 @@ class ILinUCBNoGap(ConfidencePolicy):
 
     def offer(self, round: Round) -> Offer:
         self.ridge.set_features(round.features)
-        scores, _ = self.ridge.intervals(self.alpha())
-        arm = round.best(scores)
-        return offer_if_better(arm, round.shortfall(arm), scores, self.outside)  # Eq. 11
+        arm, score, _ = round.optimistic(self.ridge, self.alpha())
+        return offer_if_better(arm, round.shortfall(arm), score, self.outside)  # Eq. 11

@@ -53,7 +53,7 @@ class LinTSNoGap(PosteriorPolicy):
 
     def offer(self, round: Round) -> Offer:
         arm = round.best(sample := self.sample(round))
-        return offer_if_better(arm, round.shortfall(arm), sample, self.outside)
+        return offer_if_better(arm, round.shortfall(arm), pick(sample, arm), self.outside)
 
 
 @attrs.define
@@ -71,4 +71,4 @@ class LinTSInfoGap(PosteriorPolicy):
         arm, means = round.best(sample := self.sample(round)), self.ridge.means
         guess = np.maximum(round.highest(means), self.outside) - pick(means, arm)
         amount = guess + self.margin * self.noise * pick(self.ridge.widths, arm)
-        return offer_if_better(arm, amount, sample, self.outside)
+        return offer_if_better(arm, amount, pick(sample, arm), self.outside)
