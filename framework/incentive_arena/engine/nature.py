@@ -238,7 +238,8 @@ class Nature:
         if self.scenario.rewards == "clicks":
             return self._lots(purpose, rounds)
         normal = np.array([rng.standard_normal(rounds) for rng in self._stream(purpose)])
-        return np.multiply(normal.T, float(self.scenario.noise), order="C")  # as kernels take it
+        noise: Floats = np.multiply(normal.T, float(self.scenario.noise), order="C")
+        return noise  # floats in rows, as the kernels take it
 
 
 def _shapes(world: World) -> tuple[object, ...]:

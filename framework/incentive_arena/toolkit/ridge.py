@@ -6,7 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from incentive_arena import kernels
-from incentive_arena.toolkit.arrays import Floats, Ints, Mask, PerRun, is_frozen, is_unshared, read_only
+from incentive_arena.toolkit.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    PerRun,
+    is_frozen,
+    is_unshared,
+    read_only,
+)
 from incentive_arena.toolkit.covariance import FeatureSpace, Form, Independent, cheapest_form
 from incentive_arena.toolkit.streams import Rng
 

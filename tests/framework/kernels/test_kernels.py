@@ -103,7 +103,9 @@ def test_any_kind_of_number_plays_as_a_float(kind):
 
 
 @pytest.mark.usefixtures("type_checks")
-@pytest.mark.parametrize("mechanism", ["bonus-menu", "lints-infogap", "lints-nogap"])
+@pytest.mark.parametrize(
+    "mechanism", ["bonus-menu", "ilinucb-infogap", "lints-infogap", "lints-nogap"]
+)
 def test_every_call_has_the_types_that_its_kernel_was_compiled_for(mechanism):
     with pytest.raises(TypeError, match="No matching definition"):
         kernels.square_roots(np.ones((2, 3)).T, 1.0, np.ones((3, 2)))

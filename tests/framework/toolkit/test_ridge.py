@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import ridge_solution
-from incentive_arena import Ridge, Rng, index_features
+from helpers import ridge_solution, round_at
+from incentive_arena import Ridge, Rng, RunError, index_features, pick
 
 SHAPES = {"arm space": (12, 8), "more dimensions than arms": (5, 20), "feature space": (60, 4)}
 SHAPES |= {"arm space in several panels": (35, 18), "feature space in several panels": (81, 19)}
@@ -22,6 +22,40 @@ def features_for(shape, rng):
 
 
 every_shape = pytest.mark.parametrize("shape", [*SHAPES, "indices"])
+
+
+@every_shape
+@pytest.mark.parametrize("radius", [0.0, 0.3, 2, np.array([[0.1], [1.0], [7.0]])])
+def test_the_optimistic_arm_is_numpys_to_the_bit(shape, radius):
+    rng = np.random.default_rng(2)
+    features = features_for(shape, rng)
+    ridge, arms = Ridge(np.broadcast_to(features, (3, *features.shape))), len(features)
+    for t in range(30):
+        round = round_at(t, np.zeros(arms), runs=3, absent=[t % arms])
+        bonus = radius * ridge.widths
+        arm = round.best(scores := ridge.means + bonus)
+        expected = arm, pick(scores, arm), 2 * pick(bonus, arm)
+        np.testing.assert_array_equal(round.optimistic(ridge, radius), expected)
+        ridge.update(arm, rng.normal(size=3))
+
+
+def test_the_optimistic_arm_of_one_run_comes_as_numbers():
+    round = round_at(0, [0, 0])
+    round.available = round.available[0]
+    assert round.optimistic(Ridge([[1.0], [2.0]], 1.0), 0.5) == (1, 1.0, 2.0)
+
+
+def test_the_optimistic_arm_needs_a_ridge_that_fits_the_round():
+    round, ridge = round_at(0, [0, 0], runs=2), Ridge(np.ones((2, 2, 1)))
+    with pytest.raises(RunError, match="contain NaN"):
+        round.optimistic(ridge, np.nan)
+    with pytest.raises(RunError, match="need shape"):
+        round.optimistic(Ridge(np.ones((2, 3, 1))), 1.0)
+    with pytest.raises(ValueError, match="features for each"):
+        round.optimistic(Ridge(np.ones((2, 1))), 1.0)
+    ridge.set_features(np.full((2, 2, 1), 1e9))
+    with pytest.raises(ValueError, match="scale the features down"):
+        round.optimistic(ridge, 1.0)
 
 
 def test_a_case_by_hand():
