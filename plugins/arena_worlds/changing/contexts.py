@@ -48,7 +48,7 @@ class _FreshArms(Dynamics):
         # Looking up a random quantile is several times quicker than NumPy's normal sampler.
         count = len(t) * self.lasting.size
         lots = rng.bit_generator.random_raw(count // 4 + 1).view("<u2")[:count]
-        normal = _normal_quantiles().take(lots, mode="wrap").reshape(-1, *self.lasting.shape)
+        normal = _normal_quantiles().take(lots, mode="clip").reshape(-1, *self.lasting.shape)
         if (new := self.scenario.diversity) < 1:
             normal += np.sqrt(1 - new**2) / new * self.lasting
         system, user, means = self.views(normal)
