@@ -10,6 +10,7 @@ from typing import Any
 from incentive_arena.kernels import LANES
 from incentive_arena.kernels.compiler import Floats, kernel
 from incentive_arena.kernels.lanes import (
+    SUMS_AT_ONCE,
     add_product,
     load,
     prefetch,
@@ -30,15 +31,15 @@ def _combination(weights: Floats, rows: Floats, j: int) -> Any:
 
 
 @kernel
-def _four_combinations(weights: Floats, i: int, rows: Floats, j: int) -> Any:
-    """The same for the four columns of `weights` from i, which share the reading of `rows`."""
+def _combinations(weights: Floats, i: int, rows: Floats, j: int) -> Any:
+    """The same for `SUMS_AT_ONCE` columns of `weights` from i, sharing the reading of `rows`."""
     a = b = c = d = zeros()
     i = max(i, 0)  # spares the registers that negative indices would take
     for k in range(len(rows)):
         row = load(rows[k], j)
         a, b = add_product(a, weights[k, i], row), add_product(b, weights[k, i + 1], row)
         c, d = add_product(c, weights[k, i + 2], row), add_product(d, weights[k, i + 3], row)
-    return a, b, c, d
+    return (a, b, c, d)[:SUMS_AT_ONCE]  # the compiler drops the work for any others
 
 
 @kernel
@@ -77,12 +78,12 @@ def estimate(
         _transpose(panel, rows[p * LANES : (p + 1) * LANES])
         store(means, p * LANES, _combination(weights, panel, 0))
         total = zeros()
-        for i in range(0, len(root), 4):
+        for i in range(0, len(root), SUMS_AT_ONCE):
             # The next panel comes from memory while this one keeps the multipliers busy.
-            for k in range(i, i + 4):
+            for k in range(i, i + SUMS_AT_ONCE):
                 prefetch(rows, (p + 1) * panel.size + k * LANES)
                 prefetch(panel, panel.size + k * LANES)
-            for whitened in _four_combinations(root, i, panel, 0):
+            for whitened in _combinations(root, i, panel, 0):
                 total = add_product(total, whitened, whitened)
         store(variances, p * LANES, total)
 
@@ -90,9 +91,9 @@ def estimate(
 @kernel
 def fold(covariance: Floats, held: Floats, arms: int) -> None:
     """covariance -= held' held"""
-    for i in range(0, arms, 4):
+    for i in range(0, arms, SUMS_AT_ONCE):
         for j in range(0, arms, LANES):
-            for k, loss in enumerate(_four_combinations(held, i, held, j)):
+            for k, loss in enumerate(_combinations(held, i, held, j)):
                 row = covariance[i + k]
                 store(row, j, add_product(load(row, j), -1.0, loss))
 

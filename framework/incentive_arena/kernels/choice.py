@@ -33,6 +33,7 @@ from incentive_arena.kernels.compiler import (
 
 _ROUNDING = 1e-10
 _ARM_BITS, _UNSIGNED_BITS = 2**32 - 1, 2**63 - 1
+_LOWEST_KEY = int(np.float64(-math.inf).view(np.int64)) ^ _UNSIGNED_BITS
 
 
 @kernel
@@ -42,14 +43,24 @@ def _ordered(bits: Any) -> Any:
 
 
 @kernel
+def _key(score: float, available: bool) -> Any:
+    """An integer to sort by, with NaN on top, since a maximum of floats does not vectorise."""
+    key = _UNSIGNED_BITS if math.isnan(score) else _ordered(np.float64(score).view(np.int64))
+    return key if available else _LOWEST_KEY
+
+
+@kernel
+def _score(key: Any) -> float:
+    return np.int64(_ordered(key)).view(np.float64)
+
+
+@kernel
 def _highest(scores: Floats, available: Mask) -> float:
-    """NaN if any is. It compares integers, since a maximum of floats does not vectorise."""
-    top = lowest = _ordered(np.float64(-math.inf).view(np.int64))
+    """NaN if any is."""
+    top = _LOWEST_KEY
     for a in range(len(scores)):
-        score = np.float64(scores[a])
-        key = _UNSIGNED_BITS if math.isnan(score) else _ordered(score.view(np.int64))
-        top = max(top, key if available[a] else lowest)
-    return np.int64(_ordered(top)).view(np.float64)
+        top = max(top, _key(scores[a], available[a]))
+    return _score(top)
 
 
 @summing_kernel
@@ -72,8 +83,7 @@ def _first_tied(scores: Floats, top: float, available: Mask, tie_order: Ints) ->
     """`tie_order` has each arm's rank in its high bits and the arm in its low ones."""
     least, winner = _least_tie(top), 0
     for a in range(len(scores)):
-        if available[a] & (scores[a] >= least):
-            winner = max(winner, tie_order[a])
+        winner = max(winner, tie_order[a] * (available[a] & (scores[a] >= least)))
     return winner & _ARM_BITS
 
 
@@ -141,11 +151,12 @@ def optimistic(
     Returns False if a score is NaN or a variance is above `limit`.
     """
     for run in range(len(arm)):
-        own, above = radius[run, 0], 0
+        own, above, key = radius[run, 0], 0, _LOWEST_KEY
         for a in range(len(scores)):
             scores[a] = means[run, a] + own * width(variances[run, a])
             above += variances[run, a] > limit
-        highest = _highest(scores, available[run])
+            key = max(key, _key(scores[a], available[run, a]))  # free, beside a square root
+        highest = _score(key)
         if above or math.isnan(highest):
             return False
         a = arm[run] = _first_tied(scores, highest, available[run], tie_order[run])

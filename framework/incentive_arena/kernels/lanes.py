@@ -9,10 +9,12 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 
 from incentive_arena.kernels import LANES
 
+SUMS_AT_ONCE = 4 if "+avx512f" in codegen.get_host_cpu_features() else 2
+"""How many sums of lanes the registers can hold beside their terms. No result depends on it."""
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _intrinsic: Callable[[Any], Any] = extending.intrinsic
 _declared: Callable[..., Any] = cgutils.get_or_insert_function
