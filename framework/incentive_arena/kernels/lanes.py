@@ -13,7 +13,8 @@ from numba.core import cgutils, codegen
 
 from incentive_arena.kernels import LANES
 
-SUMS_AT_ONCE = 4 if "+avx512f" in codegen.get_host_cpu_features() else 2
+_processor: Callable[[], str] = codegen.get_host_cpu_features
+SUMS_AT_ONCE = 4 if "+avx512f" in _processor() else 2
 """How many sums of lanes the registers can hold beside their terms. No result depends on it."""
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _intrinsic: Callable[[Any], Any] = extending.intrinsic
