@@ -95,6 +95,7 @@ def fold(covariance: Floats, held: Floats, arms: int) -> None:
         for j in range(0, arms, LANES):
             for k, loss in enumerate(_combinations(held, i, held, j)):
                 row = covariance[i + k]
+                prefetch(row, j + 4 * len(row))  # in a large batch, the matrix has left the cache
                 store(row, j, add_product(load(row, j), -1.0, loss))
 
 
