@@ -63,7 +63,9 @@ class Judge:
             raise RunError(f"{first.mechanism} failed in {first.scenario}, {first.error}")
         if pooled:
             played = self._races = self._races + played
-        ranked = set(specs).intersection(*({s.mechanism for s in r.ranking} for r in played))
+        # Not from `ranking`, whose test for ties would take every pair of settings.
+        ranks = ({m.name for m in r.mechanisms} - r.unranked.keys() for r in played)
+        ranked = set(specs).intersection(*ranks)
         verdicts = {
             spec: Verdict(spec not in ranked, self.score(spec, played))
             for spec in specs
