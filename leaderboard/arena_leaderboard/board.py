@@ -2,6 +2,7 @@
 
 import statistics
 import string
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import attrs
@@ -66,11 +67,12 @@ def detail_fields(show: Collection[str]) -> list[str]:
     return [field for detail, fields in DETAIL_FIELDS.items() if detail in show for field in fields]
 
 
-def axis_values(results: Results) -> list[tuple[str, str]]:
-    """Each value that an axis takes, with those of one axis together."""
+def axis_values(results: Results) -> dict[tuple[str, str], int]:
+    """How many scenarios have each value of an axis, with those of one axis together."""
     pairs = [pair for scenario in results.scenarios for pair in scenario.axes.items()]
     axes = [axis for axis, _ in pairs]
-    return sorted(set(pairs), key=lambda pair: (axes.index(pair[0]), pair[1]))
+    counts = Counter(pairs)
+    return {p: counts[p] for p in sorted(counts, key=lambda p: (axes.index(p[0]), p[1]))}
 
 
 def own_totals(results: Results) -> dict[tuple[str, str], dict[str, float]]:

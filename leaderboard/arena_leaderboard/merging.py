@@ -35,10 +35,11 @@ def merge(sources: Mapping[str, Results], price: float | None = None) -> Results
             raise InputError(visible(f"{name}: {difference}"))
 
     # Where two say the same within rounding, the content decides whose digits are kept.
-    parts = sorted(
-        (part.at_price(part.setup.price if price is None else price) for part in sources.values()),
-        key=lambda part: [repr(field) for field in attrs.astuple(part, recurse=False)],
-    )
+    parts = [
+        each.at_price(each.setup.price if price is None else price) for each in sources.values()
+    ]
+    if len(parts) > 1:  # the key is slow to make
+        parts.sort(key=lambda part: [repr(field) for field in attrs.astuple(part, recurse=False)])
     # Of two copies, the one that records more is kept.
     mechanisms = {
         m.name: m

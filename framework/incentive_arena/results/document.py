@@ -1,7 +1,6 @@
 """`Results`: what `compare` returns, and what a results file holds."""
 
 import functools
-import json
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from incentive_arena.results.records import (
     ScenarioInfo,
     Setup,
     Standing,
+    json_line,
 )
 from incentive_arena.results.rivals import worst_scenario
 from incentive_arena.results.statistics import METHOD
@@ -128,15 +128,15 @@ class Results:
     def to_json(self) -> str:
         """The results file, with one line for each row so that it stays small and diffs well."""
         lists = {
-            "ranking": self.ranking,
-            "mechanisms": self.mechanisms,
-            "scenarios": self.scenarios,
-            "results": self.entries,
+            "ranking": map(json_line, self.ranking),
+            "mechanisms": map(json_line, self.mechanisms),
+            "scenarios": map(json_line, self.scenarios),
+            "results": (entry.line for entry in self.entries),
         }
-        parts = [f'"format_version": {FORMAT_VERSION}', f'"setup": {_line(self.setup)}']
+        parts = [f'"format_version": {FORMAT_VERSION}', f'"setup": {json_line(self.setup)}']
         parts.append(f'"ranking_method": {METHOD}')
-        for key, rows in lists.items():
-            parts.append(f'"{key}": [\n' + ",\n".join(map(_line, rows)) + "\n]")
+        for key, lines in lists.items():
+            parts.append(f'"{key}": [\n' + ",\n".join(lines) + "\n]")
         return "{\n" + ",\n".join(parts) + "\n}\n"
 
     def save(self, path: StrPath) -> None:
@@ -185,7 +185,3 @@ def checked_price(price: float) -> float:
 
 def _prefixed(prefix: str, values: dict[str, Any]) -> dict[str, Any]:
     return {f"{prefix}.{name}": value for name, value in values.items()}
-
-
-def _line(row: Any) -> str:
-    return json.dumps(attrs.asdict(row), separators=(",", ":"), allow_nan=False)

@@ -69,11 +69,16 @@ def _track(
     for place, i in enumerate(order, start=1):
         if different[leader, i]:
             leader, rank = i, place
-        row, cost = rows[i], costs[i]
-        low, high = statistics.interval(cost, baseline, setup.floor) or (None, None)
+        row, cost, own = rows[i], costs[i], ratios[rows[i][0].mechanism]
+        spans = {
+            name: (ratio.low, ratio.high)
+            for name, ratio in own.items()
+            if ratio.low is not None and ratio.high is not None
+        }
+        span = statistics.interval(cost, baseline, setup.floor, list(spans.values()))
+        low, high = span or (None, None)
         worst = np.sort(cost, axis=1)[:, -math.ceil(seeds / 10) :]
         dominated = (points <= points[i]).all(axis=1) & (points < points[i]).any(axis=1)
-        own = ratios[row[0].mechanism]
         table.append(
             Standing(
                 mechanism=row[0].mechanism,
@@ -94,11 +99,7 @@ def _track(
                 regret_growth=_growth(scenarios, [e.regret_curve.mean for e in row]),
                 compensation_growth=_growth(scenarios, [e.compensation_curve.mean for e in row]),
                 by_scenario={name: ratio.value for name, ratio in own.items()},
-                scenario_intervals={
-                    name: (ratio.low, ratio.high)
-                    for name, ratio in own.items()
-                    if ratio.low is not None and ratio.high is not None
-                },
+                scenario_intervals=spans,
                 money_paid=float(np.mean([entry.money_paid for entry in row])),
                 by_axis=_by_axis(scenarios, own, setup.floor),
             )

@@ -1,6 +1,8 @@
 """The parts of a results document. docs/results-format.md describes each field."""
 
-from typing import Literal
+import functools
+import json
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -180,6 +182,15 @@ class Entry:
     def money_paid(self) -> tuple[float, ...]:
         """For each seed. It is more than the compensation where that leaves out tolls."""
         return self.own_totals.get("money_paid", self.compensation)
+
+    @functools.cached_property
+    def line(self) -> str:
+        """In a results file. It is the same at every price, and a board is saved at many."""
+        return json_line(self)
+
+
+def json_line(record: Any) -> str:
+    return json.dumps(attrs.asdict(record), separators=(",", ":"), allow_nan=False)
 
 
 PER_SEED = ("regret", "compensation", "overpayment", "paid_rounds", "refusals")

@@ -10,6 +10,8 @@ import numpy as np
 from incentive_arena.results.resampling import RESAMPLES, estimate, resampled_means, swapped_sums
 from incentive_arena.toolkit.arrays import Floats, Mask
 
+type Span = tuple[float, float]
+
 METHOD = 3
 """Raised whenever intervals or ties would come out differently. Results files record it."""
 BAND_METHODS = (2, 3)
@@ -41,12 +43,15 @@ def score(cost: Floats, baseline: Floats, floor: float = 0.0) -> float:
     return float(combined(ratios(cost, baseline), floor))
 
 
-def interval(cost: Floats, baseline: Floats, floor: float = 0.0) -> tuple[float, float] | None:
+def interval(
+    cost: Floats, baseline: Floats, floor: float = 0.0, spans: list[Span] | None = None
+) -> Span | None:
     """The score's 95% interval: Student's on its log, with room for costly runs that were missed.
 
     A mean of many logs has a bias that averaging does not shrink, so the jackknife removes it.
+    `spans` are the `ratio_intervals`, if the caller has them.
     """
-    if (spans := ratio_intervals(cost, baseline)) is None:
+    if (spans := spans or ratio_intervals(cost, baseline)) is None:
         return None
     # Every scenario at its own end at once. This tames the jackknife where one run is all the cost.
     limits = _logs(np.array(spans), floor).mean(axis=0)
@@ -56,12 +61,12 @@ def interval(cost: Floats, baseline: Floats, floor: float = 0.0) -> tuple[float,
     return min(low, value), max(high, value)
 
 
-def ratio_intervals(cost: Floats, baseline: Floats) -> list[tuple[float, float]] | None:
+def ratio_intervals(cost: Floats, baseline: Floats) -> list[Span] | None:
     """Each scenario's 95% interval."""
     return None if cost.shape[1] < MIN_SEEDS else _ends(_resampled_ratios(cost, baseline))
 
 
-def mean_intervals(totals: Floats) -> list[tuple[float, float]] | None:
+def mean_intervals(totals: Floats) -> list[Span] | None:
     """The 95% interval of each row's mean, from (rows, seeds)."""
     return None if totals.shape[1] < MIN_SEEDS else _ends(resampled_means(totals))
 
@@ -108,7 +113,7 @@ def _logs(ratios: Floats, floor: float) -> Floats:
     return np.log(np.maximum(ratios, LEAST_RATIO) + floor)
 
 
-def _log_interval(cost: Floats, baseline: Floats, floor: float) -> tuple[float, float]:
+def _log_interval(cost: Floats, baseline: Floats, floor: float) -> Span:
     runs, seeds = np.array([cost, baseline]), cost.shape[1]
     totals = runs.sum(axis=2, keepdims=True)
     logs = _logs(quotient(*totals), floor)
@@ -127,5 +132,5 @@ def _resampled_ratios(cost: Floats, baseline: Floats) -> Floats:
     return quotient(resampled_means(cost, worst), resampled_means(baseline, worst))
 
 
-def _ends(resampled: Floats) -> list[tuple[float, float]]:
+def _ends(resampled: Floats) -> list[Span]:
     return [(low, high) for _, low, high in estimate(resampled).tolist()]
