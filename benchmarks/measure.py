@@ -44,6 +44,8 @@ def round_cost(mechanism, scenario, seeds, horizon):
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
+    """Of all its processes."""
     megabytes: float
     """The peak resident memory of the command's largest process."""
 
@@ -57,4 +59,4 @@ def command_cost(arguments, store):
     if status:
         sys.exit(f"arena {arguments} failed")
     kilobytes = usage.ru_maxrss / (1024 if psutil.MACOS else 1)
-    return Cost(time.perf_counter() - started, kilobytes / 1024)
+    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, kilobytes / 1024)
