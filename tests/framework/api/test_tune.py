@@ -23,7 +23,7 @@ from incentive_arena import (
 from incentive_arena.cli import main
 from incentive_arena.protocol.limits import SCORING_SEEDS
 from incentive_arena.registry.specs import parse_spec
-from incentive_arena.results import document
+from incentive_arena.results import unranked
 from incentive_arena.workers.runner import Runner
 
 PLUGIN = PLUGINS / "known_costs.py"
@@ -219,12 +219,13 @@ def test_minimises_a_scenario_s_own_total():
 
 
 def test_a_setting_without_a_rank_loses_to_any_that_has_one(monkeypatch):
-    standings, least = document.standings, 1
+    least = 1
 
-    def demanding(*arguments):
-        return tuple(s for s in standings(*arguments) if values(s.mechanism)["linear"] >= least)
+    def demanding(info, *_):
+        if values(info.name)["linear"] < least:
+            yield unranked.Unranked("audit-failed", ("It is too low.",))
 
-    monkeypatch.setattr(document, "standings", demanding)
+    monkeypatch.setattr(unranked, "CAUSES", (*unranked.CAUSES, demanding))
     free = "bowl:whole=7,logarithmic=0.01"  # cheapest at -3
     assert 1 <= values(tuned(free, trials=40).mechanism)["linear"] < 2
     least = 6
