@@ -15,17 +15,15 @@ from threadpoolctl import threadpool_limits
 from arena_mechanisms import arena_compensation_policies
 from incentive_arena import Game, Offer
 
-BOTH = {"optimism": 0.5, "patience": 0.02, "lead": 70}
+BOTH = {"optimism": 0.5, "patience": 0.03, "lead": 90}
 START = {
     "trial-auction": BOTH
-    | {"lessons": 20, "misfit": 0.02, "trust": 1.5, "wander": 0.3, "plunge": 3, "tick": 0.04},
+    | {"lessons": 25, "trust": 1.5, "wander": 0.4, "opening": 0.2, "plunge": 5, "tick": 0.04},
     "trial-nogap": BOTH | {"wander": 1, "yielding": 2.5},
 }
 STEPS = {"trial-auction": 12, "trial-nogap": 6}
 SEEDS, NUDGE, RATE, FLOOR = 12, 0.4, 1.5, 0.01
-HARM = (
-    1.25  # a scenario counts double where the rule costs this many times what paying nothing does
-)
+HARM = 1.25  # a scenario counts double if the rule costs this many times more than not paying
 SHOPS = [
     "shop",
     "shop:new_spread=0.2",
@@ -48,6 +46,7 @@ def costs(policy, scenario, seeds, values):
         policy.start(game.setting)
         for name, each in values.items():
             policy.runs[name] = each
+        policy.arms["ask"] = policy.runs["opening"][:, None]
     while not game.over:
         for outcome in game.step(policy.offer(game.round) if policy else Offer.none()):
             if policy:

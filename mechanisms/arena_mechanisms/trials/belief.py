@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from arena_mechanisms.trials.regression import Regression
+from arena_mechanisms.trials.regression import OWN, Regression
 from incentive_arena import Floats, Mask, Setting
 from incentive_arena.support import are_index_features
 lazy from arena_mechanisms.trials import rule
@@ -34,9 +34,14 @@ class Belief:
             Regression(len(runs), dim),
         )
         if self._is_public:
-            runs["is_public"] = True
+            runs["is_public"], runs["since_jump"] = True, 1
+            runs["trials"] += np.count_nonzero(arms["pulls"], axis=1)
             for _ in range(rule.MEMORY):  # MacKay's rule takes a few steps to settle
                 self._fit(arms["pulls"].any(axis=1))
+        else:  # arms with unusual features may be unusually good, and the first choice is cheap
+            far = np.square(self._features - self._features.mean(axis=1, keepdims=True)).sum(axis=2)
+            size = far.mean(axis=1, keepdims=True)
+            arms["variance"] *= np.where(size > 0, OWN + far / np.where(size > 0, size, 1), 1)
 
     def show(self, features: Floats) -> None:
         if self._changing and features is not self._shown:

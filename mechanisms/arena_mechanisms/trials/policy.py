@@ -45,10 +45,12 @@ class TrialPolicy(CompensationPolicy):
         runs["horizon"], runs["price"] = setting.horizon, setting.price
         runs["outside"], stated = setting.outside, setting.noise**2 or rule.TINY
         runs["stated"] = runs["noise"] = runs["spread"] = arms["variance"] = stated
-        runs["trials"] = runs["changed"] = runs["tested"] = runs["loyalty"] = arms["ask"] = 1
+        runs["trials"] = runs["changed"] = runs["tested"] = runs["loyalty"] = 1
         runs["last_rated"] = runs["last_unpaid"] = -1
         runs["since_jump"] = runs["held"] = np.inf
+        arms["ask"] = runs["opening"][:, None]
         self.belief = Belief(setting, runs, arms)
+        arms["liked"] = -arms["variance"]  # until the user has chosen, the plainest arm is usual
         self.bids: dict[int, Floats] = {}
         """Those of each open offer, by its round."""
 

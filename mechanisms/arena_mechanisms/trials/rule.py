@@ -28,11 +28,11 @@ ARM = _record("""
     idle open sales ratings ask lost liked outbid gain cost
 """)
 RUN = _record("""
-    optimism patience lead lessons misfit trust wander plunge tick yielding
+    optimism patience lead lessons opening trust wander plunge tick yielding
     horizon price outside stated is_public
     level held noise spread trials squares repeats due
     last_rated since_jump changed tested step more
-    loyalty last_unpaid leaves usual premium miss spent sales ratings
+    loyalty last_unpaid leaves usual typical premium miss spent sales ratings
 """)
 type Arms = Annotated[Any, numba.from_dtype(ARM)[:, ::1]]
 type Runs = Annotated[Any, numba.from_dtype(RUN)[::1]]
@@ -55,6 +55,7 @@ def _staleness(run: Any, arm: Any) -> float:
 @kernel
 def _learn(run: Any, arms: Any, a: int, reward: float) -> None:
     arm, again = arms[a], a == run.last_rated
+    has_record = arm.pulls > arm.ratings  # public ratings from before the run
     if not run.due:  # nothing is known yet
         run.level = reward
     if not run.repeats:  # until some arm is rated twice, the level is only a guess
@@ -66,18 +67,21 @@ def _learn(run: Any, arms: Any, a: int, reward: float) -> None:
     surprise, expected = reward - run.level - arm.mean, max(run.noise, run.stated) + arm.variance
     fall, stale = _fall(run, arm), _staleness(run, arm)
     limit = ALARM * math.sqrt(expected + stale)
+    is_false_start = run.ratings == 3 and abs(surprise) > ALARM * limit
 
     if abs(surprise) <= limit:
-        if again:  # one arm twice in a row differs only by noise and by the level
+        # One arm twice in a row differs only by noise and by the level. So does an arm from its
+        # record: those who choose to buy are those who like it, and rate it higher.
+        if again or has_record:
             run.since_jump += 1
             run.level += surprise / run.since_jump
-    elif abs(reward - arm.mean - held) <= limit and (arm.pulls or not again):
-        # Two wild rewards in a row agree, so the level has jumped.
+    elif abs(reward - arm.mean - held) <= limit and (arm.pulls or not again or is_false_start):
+        # Two wild rewards in a row agree, so the level has jumped or the very first was wrong.
         run.level, run.since_jump = (reward - arm.mean + held) / 2, 2
         arms[last].held, arms[last].seen_at, arm.seen_at = False, run.level, run.level
         return
     elif not was_held:  # one wild reward proves nothing, but many show more noise
-        if arm.pulls:
+        if arm.pulls and run.ratings > 2:  # of the first two, either may be the wild one
             run.squares, run.repeats = run.squares + limit**2, run.repeats + 1
         run.held, arm.held = reward - arm.mean, True
         return
@@ -104,10 +108,11 @@ def _learn(run: Any, arms: Any, a: int, reward: float) -> None:
 @kernel
 def _appraise(run: Any, arms: Any, available: Any, t: float, budget: float, usual: int) -> None:
     """Buying an arm for p, in place of the `usual` unpaid choice, is worth gain - cost * p."""
-    rated = (1 + run.ratings) / (1 + run.sales)
-    left = max(abs(run.horizon - t), 1) * run.loyalty * rated
+    rated, buying = (1 + run.ratings) / (1 + run.sales), (1 + run.sales) / (1 + t)
+    left = max(abs(run.horizon - t), 1) * run.loyalty * rated * buying ** (1 - run.loyalty)
     price = run.price + TINY + run.spent / max(budget, TINY)
-    error = (run.lessons / run.trials) ** 3 * (run.noise + run.spread) + run.misfit * run.spread
+    error = (run.lessons / run.trials) ** 3 * (run.noise + run.spread)
+    crowd, rivals = 1 - run.loyalty**2, max(available.sum() - 1, 1)
     knows_more = run.trust > 0 and not run.is_public
     run.usual = run.outside - run.level if run.leaves else arms[usual].mean
 
@@ -120,16 +125,19 @@ def _appraise(run: Any, arms: Any, available: Any, t: float, budget: float, usua
         variance, pulls = arm.variance + stale, arm.pulls / (1 + arm.pulls * stale / run.noise)
         # The user's opinion of an arm counts as far as their error is below the system's.
         heed = knows_more * arm.variance / (variance + error + miss)
-        taste = (1 - run.loyalty**2) * variance / (variance + miss)
+        taste = (1 - heed) * crowd * variance / (variance + miss)
         coming = rated * arm.open + max(rated * arm.sales - arm.ratings, 0.0)
         doubt = (1 - heed) * variance / (1 + coming * variance / run.noise)
 
         # A lesson serves the rounds left, but only until it would have come for free.
         stake = (1 - heed) / (1 + pulls + coming) / (1 / left + 1 / (run.lead * arm.idle))
         now, rarity = 1 / (1 + run.patience * stake), math.log(1 + stake)
-        bonus = run.optimism * math.sqrt(doubt * rarity * (1 + ALARM * rarity / run.trials))
-        arm.gain = (1 - now) * bonus + (1 - heed) * run.loyalty**2 * (arm.mean - run.usual)
-        arm.cost = now * price + heed * run.trust + (1 - heed) * taste * run.wander
+        tail = rarity * (1 + ALARM * rarity / run.trials) * (1 + 1 / rivals)
+        bonus = run.optimism * math.sqrt(doubt * tail)
+        if a != usual or run.leaves:  # a crowd gains only from an arm that may match its choices
+            bonus -= (1 - heed) * crowd * max(run.typical - arm.mean, 0.0)
+        arm.gain = (1 - now) * bonus + (1 - heed) * (1 - crowd) * (arm.mean - run.usual)
+        arm.cost = now * (price + taste * run.wander) + heed * run.trust
 
     usual_gain = 0.0 if run.leaves else arms[usual].gain
     for a in range(len(arms)):
@@ -140,7 +148,9 @@ def _appraise(run: Any, arms: Any, available: Any, t: float, budget: float, usua
 def _note_unpaid(run: Any, arms: Any, a: int) -> None:
     run.leaves = a == len(arms)
     if not run.leaves:
-        run.loyalty += ((run.last_unpaid < 0 or a == run.last_unpaid) - run.loyalty) / MEMORY
+        is_first = run.last_unpaid < 0
+        run.loyalty += ((is_first or a == run.last_unpaid) - run.loyalty) / MEMORY
+        run.typical += (arms[a].mean - run.typical) / (1 if is_first else MEMORY)
         run.last_unpaid, arms[a].idle = a, 0
 
 

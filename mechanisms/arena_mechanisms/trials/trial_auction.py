@@ -16,15 +16,15 @@ class TrialAuction(TrialPolicy):
         22_000, "design draws of wild and other worlds, over both versions; a rough count"
     )
 
-    optimism: float = tunable(0.5, "Multiplies the bonus for a trial.")
-    patience: float = tunable(0.018, "Share of the rounds at stake that repays a trial.")
-    lead: float = tunable(110.0, "How many times its idle spell an arm stays untaken.")
-    lessons: float = tunable(21.0, "Trials that a user needs to generalise.")
-    misfit: float = tunable(0.016, "Share of the arms' variance that the user never learns.")
-    trust: float = tunable(1.7, "What a unit of reluctance says of an arm.")
-    wander: float = tunable(0.35, "What reluctance costs where people's tastes differ.")
-    plunge: float = tunable(4.2, "How far a first sale lowers an arm's ask.")
-    tick: float = tunable(0.042, "A payment this small, in spreads, moves nobody.")
+    optimism: float = tunable(0.48, "Multiplies the bonus for a trial.")
+    patience: float = tunable(0.032, "Share of the rounds at stake that repays a trial.")
+    lead: float = tunable(90.0, "How many times its idle spell an arm stays untaken.")
+    lessons: float = tunable(24.0, "Trials that a user needs to generalise.")
+    trust: float = tunable(1.5, "What a unit of reluctance says of an arm.")
+    wander: float = tunable(0.45, "What reluctance costs where people's tastes differ.")
+    opening: float = tunable(0.2, "The first ask, in spreads.")
+    plunge: float = tunable(5.5, "How far a first sale lowers an arm's ask.")
+    tick: float = tunable(0.035, "A payment this small, in spreads, moves nobody.")
 
     def offer(self, round: Round) -> Offer:
         favourite = round.best(self.arms["liked"].reshape(self.shape))

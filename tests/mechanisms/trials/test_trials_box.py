@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from arena_mechanisms import arena_compensation_policies
-from arena_worlds.users import Myopic, SampleMean
+from arena_worlds.users import Informed, Myopic, SampleMean
 from incentive_arena import (
     CompensationPolicy,
     Conditions,
@@ -37,7 +37,8 @@ class Box(CompensationPolicy):
         self.stated = self.sigma2 = self.tau2 = setting.noise**2
         self.n, self.y, self.m, self.seen, self.idle, self.liked = np.zeros((6, k))
         self.open, self.sales, self.ratings, self.outbid, self.lost = np.zeros((5, k))
-        self.v, self.ask, self.was_wild = np.full(k, self.stated), np.ones(k), [False] * k
+        self.v, self.was_wild = np.full(k, self.stated), [False] * k
+        self.ask, self.typical = np.full(k, getattr(self.p, "opening", 0.0)), 0.0
         self.level = self.squares = self.repeats = self.miss = self.spent = self.premium = 0.0
         self.trials = self.loyalty = self.changed = self.tested = 1.0
         self.since = self.held = math.inf
@@ -46,8 +47,12 @@ class Box(CompensationPolicy):
         self.public = "raters" in setting.public
         if self.public:
             self.n, self.y = setting.public["raters"] + 0.0, setting.public["average"] + 0.0
+            self.since, self.trials = 1, 1 + (self.n > 0).sum()
             for _ in range(10):
                 self.fit()
+        elif not are_index_features(f := self.features):
+            self.v *= 1 / 10 + ((f - f.mean(axis=0)) ** 2).sum(axis=1) / f.var(axis=0).sum()
+        self.liked = -self.v
 
     def fit(self):
         f = np.zeros((len(self.n), 0)) if are_index_features(self.features) else self.features
@@ -98,20 +103,22 @@ class Box(CompensationPolicy):
         v, n = self.v + self.stale(), self.n / (1 + self.n * self.stale() / self.sigma2)
         miss, heed = (self.n == 0) * max(self.miss, 0), 0.0
         if not (self.sees_user or self.public):
-            error = (p.lessons / self.trials) ** 3 * (
-                self.sigma2 + self.tau2
-            ) + p.misfit * self.tau2
+            error = (p.lessons / self.trials) ** 3 * (self.sigma2 + self.tau2)
             heed = self.v / (v + error + miss)
         coming = share * self.open + np.maximum(share * self.sales - self.ratings, 0)
         doubt = (1 - heed) / (1 / v + coming / self.sigma2)
-        left, wait = max(abs(setting.horizon - round.t), 1) * loyalty * share, p.lead * self.idle
+        buying = (1 + self.sales.sum()) / (1 + round.t)
+        left = max(abs(setting.horizon - round.t), 1) * loyalty * share * buying ** (1 - loyalty)
+        wait, k = p.lead * self.idle, here.sum()
         stake = (1 - heed) / (1 + n + coming) * left * wait / (left + wait)
         now, rarity = 1 / (1 + p.patience * stake), np.log1p(stake)
-        bonus = p.optimism * np.sqrt(doubt * rarity * (1 + 4 * rarity / self.trials))
-        gain = (1 - now) * bonus + (1 - heed) * loyalty**2 * (self.m - self.usual)
+        bonus = p.optimism * np.sqrt(doubt * rarity * (1 + 4 * rarity / self.trials) * k / (k - 1))
+        behind = (1 - heed) * (1 - loyalty**2) * np.maximum(self.typical - self.m, 0)
+        behind[g] *= self.leaves
+        gain = (1 - now) * (bonus - behind) + (1 - heed) * loyalty**2 * (self.m - self.usual)
         gain = here * (gain - (0 if self.leaves else gain[g]))
         cost = now * (setting.price + 1e-6 + self.spent / max(round.budget, 1e-6))
-        cost += (1 - heed) * p.wander * (1 - loyalty**2) * v / (v + miss)
+        cost += now * (1 - heed) * p.wander * (1 - loyalty**2) * v / (v + miss)
         if self.sees_user:
             return self.pay_exactly(round, g, gain, cost)
 
@@ -138,6 +145,8 @@ class Box(CompensationPolicy):
         self.leaves = a is None
         if a is not None:
             self.loyalty += ((self.last_unpaid in (None, a)) - self.loyalty) / 10
+            old = self.m[a] if self.last_unpaid is None else self.typical
+            self.typical = 0.9 * old + 0.1 * self.m[a]
             self.last_unpaid, self.idle[a] = a, 0
 
     def observe(self, outcome):
@@ -176,23 +185,26 @@ class Box(CompensationPolicy):
             self.seen[:] = self.level
         last, held, was_wild = self.last_rated, self.held, self.was_wild[a]
         self.last_rated, self.held, self.was_wild[a] = a, math.inf, False
+        has_record = self.n[a] > self.ratings[a]
         self.ratings[a] += 1
         e, s2 = reward - self.level - self.m[a], max(self.sigma2, self.stated) + self.v[a]
         fall, stale = self.fall()[a], self.stale()[a]
         limit = 4 * math.sqrt(s2 + stale)
         if abs(e) > limit:
-            if abs(reward - self.m[a] - held) <= limit and (self.n[a] or a != last):
+            third = self.ratings.sum() == 3 and abs(e) > 4 * limit
+            if abs(reward - self.m[a] - held) <= limit and (self.n[a] or a != last or third):
                 self.level, self.since = (reward - self.m[a] + held) / 2, 2
                 self.seen[[a, last]], self.was_wild[last] = self.level, False
                 return
             if not was_wild:
-                self.squares += limit**2 * (self.n[a] > 0)
-                self.repeats += self.n[a] > 0
+                counts = self.n[a] > 0 and self.ratings.sum() > 2
+                self.squares += limit**2 * counts
+                self.repeats += counts
                 self.held, self.was_wild[a] = reward - self.m[a], True
                 return
             e = np.clip(e, -4 * limit, 4 * limit)
             stale += e**2
-        elif a == last:
+        elif a == last or has_record:
             self.since += 1
             self.level += e / self.since
 
@@ -215,10 +227,12 @@ class Box(CompensationPolicy):
 @attrs.define
 class Weather(Dynamics):
     means: np.ndarray
+    typos: tuple
 
     def conditions(self, t, rng):
         own = np.where(t[:, None] < 200, self.means, self.means[::-1])
-        return Conditions(means=own - 3.0 * (t[:, None] // 15 % 7 >= 5) + 40 * (t[:, None] == 30))
+        falls, typos = t[:, None] // 15 % 7 >= 5, np.isin(t, self.typos)[:, None]
+        return Conditions(means=own - 3.0 * falls + 40 * typos)
 
 
 @attrs.frozen(kw_only=True)
@@ -227,12 +241,13 @@ class Stall(Scenario):
 
     horizon: int = 350
     public: bool = False
+    typos: tuple = (30,)
 
     def world(self, rng):
         means, raters = 5 + rng.standard_normal(7), np.array([30, 9, 4, 0, 0, 0, 0])
         public = {"raters": raters, "average": means * (raters > 0)} if self.public else {}
         indices = index_features(7)
-        return World(indices, indices, means, dynamics=Weather(means), public=public)
+        return World(indices, indices, means, dynamics=Weather(means, self.typos), public=public)
 
 
 GAMES = {
@@ -243,6 +258,7 @@ GAMES = {
     ),
     "shop": ("paper:arms=8,system_dim=5,horizon=300,outside=0.2,rated=0.5,delay=4,user=logit", {}),
     "weather": (Stall(user=SampleMean()), {}),
+    "typos at first and twice running": (Stall(user=Informed(), typos=(0, 30, 32), noise=0.3), {}),
     "public": (Stall(user=Myopic(prior=4), public=True, delay=3, noise=0.5), {}),
 }
 

@@ -96,7 +96,7 @@ def test_any_shared_shock_costs_under_a_half_more_than_if_the_rule_were_told(nam
 
 @both
 @few
-@given(st.integers(1, 60), st.sampled_from([9999, -9999, 1e100, -1e100]))
+@given(st.integers(0, 60), st.sampled_from([9999, -9999, 1e100, -1e100]))
 def test_one_absurd_reward_moves_the_cost_by_under_a_half(name, round, typo):
     spoilt = cost(name, Moved(user=Typist(round=round, typo=typo)))
     assert spoilt == pytest.approx(cost(name, Moved(user=Myopic())), rel=0.5)
