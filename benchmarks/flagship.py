@@ -33,8 +33,28 @@ class Suspicious(Myopic):
 
 
 @attrs.define
+class Spoilt(Myopic):
+    """Ignores a payment that is under half of the largest that they were lately paid."""
+
+    def start(self, setting):
+        super().start(setting)
+        self.largest = np.zeros(setting.features.shape[:-2])
+
+    def choose(self, round, offer):
+        least = self.largest / 2
+        menu = offer.payments
+        menu = None if menu is None else menu * (menu >= least[..., None])
+        amount = offer.amount * (offer.amount >= least)
+        return round.choice(round.user_estimates, Offer(offer.arm, amount, menu))
+
+    def observe(self, outcome):
+        self.largest = np.maximum(0.99 * self.largest, outcome.payment)
+        return super().observe(outcome)
+
+
+@attrs.define
 class Rater(Myopic):
-    """Reports whole stars, or rewards with heavy tails, or a different noise for each arm."""
+    """Reports something other than the reward, and learns from that report."""
 
     kind: str = "stars"
 
@@ -43,6 +63,10 @@ class Rater(Myopic):
             said = np.rint(3 + 4 * outcome.reward).clip(1, 5) / 4 - 0.75
         elif self.kind == "tails":
             said = outcome.reward + 0.1 * self.rng.normal() / np.sqrt(self.rng.gamma(1.0))
+        elif self.kind == "jackpots":
+            said = outcome.reward + 2 * (self.rng.random() < 0.02) - 0.04
+        elif self.kind == "thumbs":
+            said = np.sign(outcome.reward + 0.3 * self.rng.normal()) / 2
         else:
             said = outcome.reward + 0.15 * (outcome.arm % 4) * self.rng.normal()
         self.learn(outcome, said)
@@ -74,6 +98,8 @@ class Other(Synthetic):
             system, user, means = (each[np.arange(self.arms) % 5] for each in (system, user, means))
         if self.twist == "traps":
             means = np.where(np.arange(self.arms) % 5 == 0, means - 20, means)
+        if self.twist == "outlier":
+            system = system * np.where(np.arange(self.arms) == 0, 100, 1)[:, None]
         return World(system, user, means)
 
 
@@ -88,6 +114,12 @@ OTHERS = {
     "no noise": Other(user=Myopic(), noise=0),
     "1,000 arms": Other(user=Myopic(), arms=1000, horizon=1000),
     "arms that wear out": "fatigue:horizon=1000",
+    "a user spoilt by pay": Other(user=Spoilt()),
+    "rare jackpots": Other(user=Rater(kind="jackpots")),
+    "thumbs up or down": Other(user=Rater(kind="thumbs")),
+    "ratings 300 rounds late": Other(user=Myopic(), delay=300),
+    "five arms for 30,000 rounds": Other(user=SampleMean(), arms=5, horizon=30_000, noise=1),
+    "one arm with huge features": Other(user=Myopic(), twist="outlier"),
 }
 
 
@@ -102,7 +134,7 @@ def against_rivals(**terms):
 
 
 def draws():
-    for draw in (910, 911):
+    for draw in range(912, 916):
         scores, rows = against_rivals(suite=f"wild:draw={draw}", seeds=32)
         own, worst = scores.pop(FLAGSHIP), sorted(rows, key=lambda row: -row[-1])
         best = min(scores, key=scores.get)
@@ -121,13 +153,15 @@ def others():
 def markets(file):
     plans = [f"launch-bonus:payment={p},ratings={r}" for p in (0.2, 0.5, 1.1) for r in (3, 8)]
     terms = {"seeds": 32, "price": 1 / 5, "horizon": 16_000}
-    for new, caution in [(0, 2), (1, 0), (0, 0), (-1, 0)]:
-        market = f"market:file={file},worth=5,new_quality={new},user.caution={caution}"
+    cases = [(0, 2), (1, 0), (0, 0), (-1, 0), (1, 2), (-1, 1)]
+    cases = [f"new_quality={new},user.caution={caution}" for new, caution in cases]
+    for case in [*cases, *(f"{each},buying=0.5,rated=0.5" for each in cases[-2:])]:
+        market = f"market:file={file},worth=5,{case}"
         entries = compare(["no-compensation", FLAGSHIP, *plans], scenarios=market, **terms).entries
         unpaid, *money = (np.array(entry.own_totals["money_net"]) for entry in entries)
         own, *flat = (each - unpaid for each in money)
         best, error = max(flat, key=np.mean), own.std() / len(own) ** 0.5
-        print(f"new_quality {new}, caution {caution}: {FLAGSHIP} gains {own.mean():.0f}", end=" ")
+        print(f"{case}: {FLAGSHIP} gains {own.mean():.0f}", end=" ")
         print(f"(standard error {error:.0f}), the best launch-bonus {best.mean():.0f}", flush=True)
 
 

@@ -34,7 +34,9 @@ class Belief:
             Regression(len(runs), dim),
         )
         if self._is_public:
-            runs["is_public"], runs["since_jump"] = True, 1
+            runs["is_public"] = True
+            if setting.outside > -np.inf:  # only the keen buy, so ratings will top the record
+                runs["since_jump"] = 1
             runs["trials"] += np.count_nonzero(arms["pulls"], axis=1)
             for _ in range(rule.MEMORY):  # MacKay's rule takes a few steps to settle
                 self._fit(arms["pulls"].any(axis=1))

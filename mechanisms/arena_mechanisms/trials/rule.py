@@ -70,8 +70,7 @@ def _learn(run: Any, arms: Any, a: int, reward: float) -> None:
     is_false_start = run.ratings == 3 and abs(surprise) > ALARM * limit
 
     if abs(surprise) <= limit:
-        # One arm twice in a row differs only by noise and by the level. So does an arm from its
-        # record: those who choose to buy are those who like it, and rate it higher.
+        # An arm differs from its last rating, or from its record, only by noise and by the level.
         if again or has_record:
             run.since_jump += 1
             run.level += surprise / run.since_jump

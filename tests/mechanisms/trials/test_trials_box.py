@@ -47,7 +47,8 @@ class Box(CompensationPolicy):
         self.public = "raters" in setting.public
         if self.public:
             self.n, self.y = setting.public["raters"] + 0.0, setting.public["average"] + 0.0
-            self.since, self.trials = 1, 1 + (self.n > 0).sum()
+            self.trials += (self.n > 0).sum()
+            self.since = 1 if math.isfinite(setting.outside) else math.inf
             for _ in range(10):
                 self.fit()
         elif not are_index_features(f := self.features):
@@ -259,6 +260,7 @@ GAMES = {
     "shop": ("paper:arms=8,system_dim=5,horizon=300,outside=0.2,rated=0.5,delay=4,user=logit", {}),
     "weather": (Stall(user=SampleMean()), {}),
     "typos at first and twice running": (Stall(user=Informed(), typos=(0, 30, 32), noise=0.3), {}),
+    "public shop": ("shop:arms=8,horizon=400,rated=0.5,delay=4,taste_spread=0.4", {"price": 0.2}),
     "public": (Stall(user=Myopic(prior=4), public=True, delay=3, noise=0.5), {}),
 }
 
