@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from arena_mechanisms import arena_compensation_policies
-from arena_worlds.users import Informed, Myopic, SampleMean
+from arena_worlds.users import Informed, Logit, Myopic, SampleMean
 from incentive_arena import (
     CompensationPolicy,
     Conditions,
@@ -260,7 +260,7 @@ GAMES = {
     "shop": ("paper:arms=8,system_dim=5,horizon=300,outside=0.2,rated=0.5,delay=4,user=logit", {}),
     "weather": (Stall(user=SampleMean()), {}),
     "typos at first and twice running": (Stall(user=Informed(), typos=(0, 30, 32), noise=0.3), {}),
-    "public shop": ("shop:arms=8,horizon=400,rated=0.5,delay=4,taste_spread=0.4", {"price": 0.2}),
+    "public shop": (Stall(user=Logit(prior=5, temperature=0.5), public=True, outside=5.5), {}),
     "public": (Stall(user=Myopic(prior=4), public=True, delay=3, noise=0.5), {}),
 }
 
