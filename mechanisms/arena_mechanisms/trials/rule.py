@@ -67,15 +67,20 @@ def _learn(run: Any, arms: Any, a: int, reward: float) -> None:
     surprise, expected = reward - run.level - arm.mean, max(run.noise, run.stated) + arm.variance
     fall, stale = _fall(run, arm), _staleness(run, arm)
     limit = ALARM * math.sqrt(expected + stale)
-    is_false_start = run.ratings == 3 and abs(surprise) > ALARM * limit
+    agrees = abs(reward - arm.mean - held) <= limit
 
     if abs(surprise) <= limit:
         # An arm differs from its last rating, or from its record, only by noise and by the level.
         if again or has_record:
             run.since_jump += 1
             run.level += surprise / run.since_jump
-    elif abs(reward - arm.mean - held) <= limit and (arm.pulls or not again or is_false_start):
-        # Two wild rewards in a row agree, so the level has jumped or the very first was wrong.
+    elif agrees and run.ratings == 3 and not run.is_public and abs(surprise) > ALARM * limit:
+        # The second and third are far from the very first, so start again without it.
+        run.level, surprise, arms[last].held = reward - arm.mean, 0.0, False
+        for each in arms:
+            each.pulls, each.seen_at = 0, run.level
+    elif agrees and (arm.pulls or not again):
+        # Two wild rewards in a row agree, so the level has jumped.
         run.level, run.since_jump = (reward - arm.mean + held) / 2, 2
         arms[last].held, arms[last].seen_at, arm.seen_at = False, run.level, run.level
         return

@@ -191,9 +191,12 @@ class Box(CompensationPolicy):
         e, s2 = reward - self.level - self.m[a], max(self.sigma2, self.stated) + self.v[a]
         fall, stale = self.fall()[a], self.stale()[a]
         limit = 4 * math.sqrt(s2 + stale)
-        if abs(e) > limit:
-            third = self.ratings.sum() == 3 and abs(e) > 4 * limit
-            if abs(reward - self.m[a] - held) <= limit and (self.n[a] or a != last or third):
+        agrees = abs(reward - self.m[a] - held) <= limit
+        if agrees and self.ratings.sum() == 3 and abs(e) > 4 * limit and not self.public:
+            self.level, self.was_wild[last], e = reward - self.m[a], False, 0
+            self.n[:], self.seen[:] = 0, self.level
+        elif abs(e) > limit:
+            if agrees and (self.n[a] or a != last):
                 self.level, self.since = (reward - self.m[a] + held) / 2, 2
                 self.seen[[a, last]], self.was_wild[last] = self.level, False
                 return

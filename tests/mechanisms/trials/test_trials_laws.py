@@ -3,7 +3,7 @@
 import attrs
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from arena_mechanisms import arena_compensation_policies
@@ -15,7 +15,6 @@ from incentive_arena import Conditions, Dynamics, World
 POLICIES = arena_compensation_policies()
 both = pytest.mark.parametrize("name", ["trial-auction", "trial-nogap"])
 few = settings(max_examples=4)
-SEEDS = range(2**34, 2**34 + 48)
 
 
 @attrs.define
@@ -56,9 +55,9 @@ class Typist(Myopic):
         return self.typo if outcome.t == self.round else None
 
 
-def cost(name, scenario):
+def cost(name, scenario, seeds=48):
     """As a share of the regret of random choice, with the floor of a score."""
-    runs = play(name, scenario, SEEDS)
+    runs = play(name, scenario, range(2**34, 2**34 + seeds))
     return (runs.regret.sum() + runs.payment.sum()) / runs.random_regret.sum() + 0.01
 
 
@@ -97,6 +96,11 @@ def test_any_shared_shock_costs_under_a_half_more_than_if_the_rule_were_told(nam
 @both
 @few
 @given(st.integers(0, 60), st.sampled_from([9999, -9999, 1e100, -1e100]))
+@example(0, -1e100)
 def test_one_absurd_reward_moves_the_cost_by_under_a_half(name, round, typo):
-    spoilt = cost(name, Moved(user=Typist(round=round, typo=typo)))
-    assert spoilt == pytest.approx(cost(name, Moved(user=Myopic())), rel=0.5)
+    # With fewer seeds, one lock-in moves the ratio by a third.
+    clean, spoilt = (
+        cost(name, Moved(user=user), seeds=192)
+        for user in (Myopic(), Typist(round=round, typo=typo))
+    )
+    assert spoilt == pytest.approx(clean, rel=0.5)
