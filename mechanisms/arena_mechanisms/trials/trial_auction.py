@@ -16,15 +16,15 @@ class TrialAuction(TrialPolicy):
         23_000, "design draws of wild and other worlds, over both versions; a rough count"
     )
 
-    optimism: float = tunable(0.43, "Multiplies the bonus for a trial.")
-    patience: float = tunable(0.027, "Share of the rounds at stake that repays a trial.")
-    lead: float = tunable(100.0, "How many times its idle spell an arm stays untaken.")
-    lessons: float = tunable(24.0, "Trials that a user needs to generalise.")
-    trust: float = tunable(1.1, "What a unit of reluctance says of an arm.")
-    wander: float = tunable(0.35, "What reluctance costs where people's tastes differ.")
+    optimism: float = tunable(0.41, "Multiplies the bonus for a trial.")
+    patience: float = tunable(0.032, "Share of the rounds at stake that repays a trial.")
+    lead: float = tunable(110.0, "How many times its idle spell an arm stays untaken.")
+    lessons: float = tunable(25.0, "Trials that a user needs to generalise.")
+    trust: float = tunable(1.2, "What a unit of reluctance says of an arm.")
+    wander: float = tunable(0.32, "What reluctance costs where people's tastes differ.")
     opening: float = tunable(0.17, "The first ask, in spreads.")
-    plunge: float = tunable(5.0, "How far a first sale lowers an arm's ask.")
-    tick: float = tunable(0.041, "A payment this small, in spreads, moves nobody.")
+    plunge: float = tunable(4.2, "How far a first sale lowers an arm's ask.")
+    tick: float = tunable(0.042, "A payment this small, in spreads, moves nobody.")
 
     def offer(self, round: Round) -> Offer:
         favourite = round.best(self.arms["liked"].reshape(self.shape))

@@ -17,11 +17,11 @@ class TrialNoGap(TrialPolicy):
         3_700, "design draws of wild and other worlds, over both versions; a rough count"
     )
 
-    optimism: float = tunable(0.39, "Multiplies the bonus for a trial.")
-    patience: float = tunable(0.019, "Share of the rounds at stake that repays a trial.")
-    lead: float = tunable(92.0, "How many times its idle spell an arm stays untaken.")
-    wander: float = tunable(0.86, "What reluctance costs where people's tastes differ.")
-    yielding: float = tunable(3.4, "How soon the user is left to try their own favourite.")
+    optimism: float = tunable(0.38, "Multiplies the bonus for a trial.")
+    patience: float = tunable(0.021, "Share of the rounds at stake that repays a trial.")
+    lead: float = tunable(98.0, "How many times its idle spell an arm stays untaken.")
+    wander: float = tunable(0.94, "What reluctance costs where people's tastes differ.")
+    yielding: float = tunable(3.3, "How soon the user is left to try their own favourite.")
 
     def offer(self, round: Round) -> Offer:
         arms, estimates = self.arms, round.user_estimates
