@@ -116,7 +116,8 @@ def _appraise(run: Any, arms: Any, available: Any, t: float, budget: float, usua
     left = max(abs(run.horizon - t), 1) * run.loyalty * rated * buying ** (1 - run.loyalty)
     price = run.price + TINY + run.spent / max(budget, TINY)
     error = (run.lessons / run.trials) ** 3 * (run.noise + run.spread)
-    crowd, rivals = 1 - run.loyalty**2, max(available.sum() - 1, 1)
+    crowd, heaviness = 1 - run.loyalty**2, ALARM / run.trials
+    fewness = 1 + 1 / max(available.sum() - 1, 1)  # among few arms, a wrong one costs more
     knows_more = run.trust > 0 and not run.is_public
     run.usual = run.outside - run.level if run.leaves else arms[usual].mean
 
@@ -125,18 +126,21 @@ def _appraise(run: Any, arms: Any, available: Any, t: float, budget: float, usua
         if not available[a]:
             continue
         arm.idle += 1
-        stale, miss = _staleness(run, arm), 0.0 if arm.pulls else max(run.miss, 0.0)
-        variance, pulls = arm.variance + stale, arm.pulls / (1 + arm.pulls * stale / run.noise)
+        variance, pulls, miss = arm.variance, arm.pulls, 0.0 if arm.pulls else max(run.miss, 0.0)
+        if arm.seen_at > run.level:
+            stale = _staleness(run, arm)
+            variance, pulls = variance + stale, pulls / (1 + pulls * stale / run.noise)
         # The user's opinion of an arm counts as far as their error is below the system's.
         heed = knows_more * arm.variance / (variance + error + miss)
         taste = (1 - heed) * crowd * variance / (variance + miss)
         coming = rated * arm.open + max(rated * arm.sales - arm.ratings, 0.0)
-        doubt = (1 - heed) * variance / (1 + coming * variance / run.noise)
+        doubt = (1 - heed) * variance * run.noise / (run.noise + coming * variance)
 
         # A lesson serves the rounds left, but only until it would have come for free.
-        stake = (1 - heed) / (1 + pulls + coming) / (1 / left + 1 / (run.lead * arm.idle))
+        wait = run.lead * arm.idle
+        stake = (1 - heed) * left * wait / ((left + wait) * (1 + pulls + coming))
         now, rarity = 1 / (1 + run.patience * stake), math.log(1 + stake)
-        tail = rarity * (1 + ALARM * rarity / run.trials) * (1 + 1 / rivals)
+        tail = rarity * (1 + heaviness * rarity) * fewness
         bonus = run.optimism * math.sqrt(doubt * tail)
         if a != usual or run.leaves:  # a crowd gains only from an arm that may match its choices
             bonus -= (1 - heed) * crowd * max(run.typical - arm.mean, 0.0)
