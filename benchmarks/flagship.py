@@ -128,7 +128,7 @@ def against_rivals(**terms):
     rivals = {name: ratios for name, ratios in results.ratios.items() if name != FLAGSHIP}
     rows = []
     for scenario, own in results.ratios[FLAGSHIP].items():
-        best, name = min((ratios[scenario].value, name) for name, ratios in rivals.items())
+        best, name = min((r[scenario].value, name) for name, r in rivals.items() if scenario in r)
         rows.append([scenario, own.value, best, name, (own.value + FLOOR) / (best + FLOOR)])
     return {each.mechanism: each.score for each in results.ranking}, rows
 
