@@ -134,7 +134,7 @@ def against_rivals(**terms):
 
 
 def draws():
-    for draw in range(912, 916):
+    for draw in range(916, 920):
         scores, rows = against_rivals(suite=f"wild:draw={draw}", seeds=32)
         own, worst = scores.pop(FLAGSHIP), sorted(rows, key=lambda row: -row[-1])
         best = min(scores, key=scores.get)

@@ -20,6 +20,7 @@ lazy from arena_mechanisms.trials import rule
 lazy from arena_mechanisms.trials.belief import Belief
 
 _NO_BIDS = np.empty((0, 0, 0))
+_USUAL_NOISE = 0.1  # the paper's; it stands in for a noise of 0, which gives rewards no unit
 
 
 def tunable(default: float, help: str) -> float:
@@ -43,7 +44,7 @@ class TrialPolicy(CompensationPolicy):
         for name in attrs.fields_dict(type(self)).keys() & set(rule.RUN.names or ()):
             runs[name] = getattr(self, name)
         runs["horizon"], runs["price"] = setting.horizon, setting.price
-        runs["outside"], stated = setting.outside, setting.noise**2 or rule.TINY
+        runs["outside"], stated = setting.outside, (setting.noise or _USUAL_NOISE) ** 2
         runs["stated"] = runs["noise"] = runs["spread"] = arms["variance"] = stated
         runs["trials"] = runs["changed"] = runs["tested"] = runs["loyalty"] = 1
         runs["last_rated"] = runs["last_unpaid"] = -1

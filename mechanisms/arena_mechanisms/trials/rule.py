@@ -74,8 +74,8 @@ def _learn(run: Any, arms: Any, a: int, reward: float) -> None:
         if again or has_record:
             run.since_jump += 1
             run.level += surprise / run.since_jump
-    elif agrees and run.ratings == 3 and not run.is_public and abs(surprise) > ALARM * limit:
-        # The second and third are far from the very first, so start again without it.
+    elif agrees and run.ratings == 3 and not run.is_public and TINY * surprise**2 > limit**2:
+        # No quiet world puts the second and third this far from the first, so start without it.
         run.level, surprise, arms[last].held = reward - arm.mean, 0.0, False
         for each in arms:
             each.pulls, each.seen_at = 0, run.level

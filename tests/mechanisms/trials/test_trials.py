@@ -128,6 +128,12 @@ def test_one_good_arm_among_many_alike_ones_is_found():
     assert (runs.regret[-100:].mean(axis=0) < 0.1).sum() >= 15
 
 
+@pytest.mark.parametrize("name", BOTH)
+def test_it_explores_where_rewards_have_no_noise(name):
+    runs = play(name, "paper:arms=20,system_dim=10,horizon=600,noise=0", range(16))
+    assert runs.regret.sum() + runs.payment.sum() < 0.05 * runs.random_regret.sum()
+
+
 @pytest.mark.parametrize("delay", [0, 5])
 def test_its_beliefs_follow_features_that_are_new_each_round(delay):
     spec = f"contexts:arms=10,system_dim=6,horizon=300,delay={delay}"

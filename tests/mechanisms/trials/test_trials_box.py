@@ -192,7 +192,7 @@ class Box(CompensationPolicy):
         fall, stale = self.fall()[a], self.stale()[a]
         limit = 4 * math.sqrt(s2 + stale)
         agrees = abs(reward - self.m[a] - held) <= limit
-        if agrees and self.ratings.sum() == 3 and abs(e) > 4 * limit and not self.public:
+        if agrees and self.ratings.sum() == 3 and abs(e) > 1000 * limit and not self.public:
             self.level, self.was_wild[last], e = reward - self.m[a], False, 0
             self.n[:], self.seen[:] = 0, self.level
         elif abs(e) > limit:
@@ -231,12 +231,12 @@ class Box(CompensationPolicy):
 @attrs.define
 class Weather(Dynamics):
     means: np.ndarray
-    typos: tuple
+    typos: dict
 
     def conditions(self, t, rng):
         own = np.where(t[:, None] < 200, self.means, self.means[::-1])
-        falls, typos = t[:, None] // 15 % 7 >= 5, np.isin(t, self.typos)[:, None]
-        return Conditions(means=own - 3.0 * falls + 40 * typos)
+        typos = np.select([t == when for when in self.typos], list(self.typos.values()))
+        return Conditions(means=own - 3.0 * (t[:, None] // 15 % 7 >= 5) + typos[:, None])
 
 
 @attrs.frozen(kw_only=True)
@@ -245,13 +245,15 @@ class Stall(Scenario):
 
     horizon: int = 350
     public: bool = False
-    typos: tuple = (30,)
+    typos: tuple = ((30, 40),)
 
     def world(self, rng):
         means, raters = 5 + rng.standard_normal(7), np.array([30, 9, 4, 0, 0, 0, 0])
         public = {"raters": raters, "average": means * (raters > 0)} if self.public else {}
         indices = index_features(7)
-        return World(indices, indices, means, dynamics=Weather(means, self.typos), public=public)
+        return World(
+            indices, indices, means, dynamics=Weather(means, dict(self.typos)), public=public
+        )
 
 
 GAMES = {
@@ -262,7 +264,8 @@ GAMES = {
     ),
     "shop": ("paper:arms=8,system_dim=5,horizon=300,outside=0.2,rated=0.5,delay=4,user=logit", {}),
     "weather": (Stall(user=SampleMean()), {}),
-    "typos at first and twice running": (Stall(user=Informed(), typos=(0, 30, 32), noise=0.3), {}),
+    "typos": (Stall(user=Informed(), typos=((0, 9999), (30, 40), (32, 40)), noise=0.3), {}),
+    "a small first typo": (Stall(user=Informed(), typos=((0, 40),), noise=0.3), {}),
     "public shop": (Stall(user=Logit(prior=5, temperature=0.5), public=True, outside=5.5), {}),
     "public": (Stall(user=Myopic(prior=4), public=True, delay=3, noise=0.5), {}),
 }
