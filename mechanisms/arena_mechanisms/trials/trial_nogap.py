@@ -18,10 +18,10 @@ class TrialNoGap(TrialPolicy):
     )
 
     optimism: float = tunable(0.38, "Multiplies the bonus for a trial.")
-    patience: float = tunable(0.021, "Share of the rounds at stake that repays a trial.")
+    patience: float = tunable(0.022, "Share of the rounds at stake that repays a trial.")
     lead: float = tunable(98.0, "How many times its idle spell an arm stays untaken.")
-    wander: float = tunable(0.94, "What reluctance costs where people's tastes differ.")
-    yielding: float = tunable(3.3, "How soon the user is left to try their own favourite.")
+    wander: float = tunable(0.89, "What reluctance costs where people's tastes differ.")
+    yielding: float = tunable(3.7, "How soon the user is left to try their own favourite.")
 
     def offer(self, round: Round) -> Offer:
         arms, estimates = self.arms, round.user_estimates
