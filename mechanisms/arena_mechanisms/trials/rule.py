@@ -116,7 +116,7 @@ def _appraise(run: Any, arms: Any, available: Any, t: float, budget: float, usua
     left = max(abs(run.horizon - t), 1) * run.loyalty * rated * buying ** (1 - run.loyalty)
     price = run.price + TINY + run.spent / max(budget, TINY)
     error = (run.lessons / run.trials) ** 3 * (run.noise + run.spread)
-    crowd, heaviness = 1 - run.loyalty**2, ALARM / run.trials
+    variety, heaviness = 1 - run.loyalty**2, ALARM / run.trials
     fewness = 1 + 1 / max(available.sum() - 1, 1)  # among few arms, a wrong one costs more
     knows_more = run.trust > 0 and not run.is_public
     run.usual = run.outside - run.level if run.leaves else arms[usual].mean
@@ -132,7 +132,8 @@ def _appraise(run: Any, arms: Any, available: Any, t: float, budget: float, usua
             variance, pulls = variance + stale, pulls / (1 + pulls * stale / run.noise)
         # The user's opinion of an arm counts as far as their error is below the system's.
         heed = knows_more * arm.variance / (variance + error + miss)
-        taste = (1 - heed) * crowd * variance / (variance + miss)
+        crowd = (1 - heed) * variety
+        taste = crowd * variance / (variance + miss)
         coming = rated * arm.open + max(rated * arm.sales - arm.ratings, 0.0)
         doubt = (1 - heed) * variance * run.noise / (run.noise + coming * variance)
 
@@ -143,8 +144,8 @@ def _appraise(run: Any, arms: Any, available: Any, t: float, budget: float, usua
         tail = rarity * (1 + heaviness * rarity) * fewness
         bonus = run.optimism * math.sqrt(doubt * tail)
         if a != usual or run.leaves:  # a crowd gains only from an arm that may match its choices
-            bonus -= (1 - heed) * crowd * max(run.typical - arm.mean, 0.0)
-        arm.gain = (1 - now) * bonus + (1 - heed) * (1 - crowd) * (arm.mean - run.usual)
+            bonus -= crowd * max(run.typical - arm.mean, 0.0)
+        arm.gain = (1 - now) * bonus + (1 - heed) * (1 - variety) * (arm.mean - run.usual)
         arm.cost = now * (price + taste * run.wander) + heed * run.trust
 
     usual_gain = 0.0 if run.leaves else arms[usual].gain
