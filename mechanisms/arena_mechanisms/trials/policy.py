@@ -44,7 +44,7 @@ class TrialPolicy(CompensationPolicy):
         for name in attrs.fields_dict(type(self)).keys() & set(rule.RUN.names or ()):
             runs[name] = getattr(self, name)
         runs["horizon"], runs["price"] = setting.horizon, setting.price
-        runs["outside"], stated = setting.outside, (setting.noise or _USUAL_NOISE) ** 2
+        runs["outside"], stated = setting.outside, setting.noise**2 or _USUAL_NOISE**2
         runs["stated"] = runs["noise"] = runs["spread"] = arms["variance"] = stated
         runs["trials"] = runs["changed"] = runs["tested"] = runs["loyalty"] = 1
         runs["last_rated"] = runs["last_unpaid"] = -1

@@ -129,8 +129,9 @@ def test_one_good_arm_among_many_alike_ones_is_found():
 
 
 @pytest.mark.parametrize("name", BOTH)
-def test_it_explores_where_rewards_have_no_noise(name):
-    runs = play(name, "paper:arms=20,system_dim=10,horizon=600,noise=0", range(16))
+@pytest.mark.parametrize("noise", [0, 1e-200])  # the square of the second is 0 too
+def test_it_explores_where_rewards_have_no_noise(name, noise):
+    runs = play(name, f"paper:arms=20,system_dim=10,horizon=600,noise={noise}", range(16))
     assert runs.regret.sum() + runs.payment.sum() < 0.05 * runs.random_regret.sum()
 
 
