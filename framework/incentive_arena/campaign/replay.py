@@ -172,9 +172,11 @@ class Replay:
 
     def _checksum(self) -> float:
         """A weighted sum, which bears rounding as a hash would not, and saves reading the menus."""
-        offers = self._offers
-        named = offers.amount.item() * self._weights.item(offers.named.item())
-        return float(named + offers.menu[0].dot(self._weights) if offers.menu.size else named)
+        offers, weights = self._offers, self._weights
+        total: float = offers.menu.dot(weights).item() if offers.menu.size else 0.0
+        if amount := offers.amount.item():
+            total += amount * weights.item(offers.named.item())
+        return total
 
 
 def _for_one_run(details: str, *names: str) -> list[Any]:

@@ -27,6 +27,7 @@ class Offers:
     def __init__(self, runs: int, arms: int, *, may_leave: bool = False) -> None:
         self.named, self.amount = np.full(runs, -1), np.zeros(runs)
         """-1 and 0 in the runs that name no arm."""
+        self._unpaid = self.named.copy(), self.amount.copy()
         self._away = np.zeros(runs, bool) if may_leave else None
         """The runs that advise walking away."""
         self._menu, self._no_menu = np.zeros((runs, arms)), np.zeros((runs, 0))
@@ -50,6 +51,15 @@ class Offers:
             and arm.shape == amount.shape == self._runs
         ):
             self.named[...], self.amount[...] = arm, amount
+        elif (  # the same for a menu
+            type(offer) is Offer
+            and (offer.arm is offer.message is None and offer.amount is _NOTHING)
+            and type(menu := offer.payments) is np.ndarray
+            and (menu.dtype is _FLOAT and menu.shape == self._menu.shape)
+        ):
+            (self.named[...], self.amount[...]), self._menu[...] = self._unpaid, menu
+            self.menu, self._unnamed = self._menu, len(menu)
+            self._with_menu.add(None)
         elif type(offer) is list and len(offer) == len(self.named):
             for run, own in enumerate(offer):
                 self._put(own, run)
