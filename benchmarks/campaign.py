@@ -1,8 +1,8 @@
 """CPU time of a live campaign at 1,000 arms x 50 dimensions: its calls, reopening and reading.
 
-python benchmarks/campaign.py [--rounds N] [--folder DIR] [--no-read] [MECHANISM...]
+python benchmarks/campaign.py [--rounds N] [--folder DIR] [MECHANISM...]
 
-A million rounds of a rule that pays for most arms take 7 GB, and several times that to read.
+A million rounds of a rule that pays for most arms take 7 GB.
 """
 
 import argparse
@@ -60,7 +60,7 @@ def lengthen(campaign, pulls, rounds):
                 replay.catch_up()
 
 
-def row(mechanism, world, rounds, folder, read):
+def row(mechanism, world, rounds, folder):
     arms = {str(arm): features for arm, features in enumerate(world.system_features)}
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         path = Path(scratch) / "campaign.db"
@@ -75,8 +75,8 @@ def row(mechanism, world, rounds, folder, read):
             assert (campaign.offer().id, campaign.spent) == (rounds, spent)
             reopening = time.process_time() - started
         started = time.process_time()
-        assert not read or len(read_campaign(path).time) == rounds + 1
-        reading = f"{time.process_time() - started:.2f}" if read else "-"
+        assert len(read_campaign(path).time) == rounds + 1
+        reading = f"{time.process_time() - started:.2f}"
         each = [f"{1e3 * seconds / TIMED_ROUNDS:.2f}" for seconds in calls]
         size = f"{path.stat().st_size / rounds:.0f}"
         return [mechanism, *each, f"{reopening:.2f}", reading, size]
@@ -87,14 +87,11 @@ if __name__ == "__main__":
     parser.add_argument("mechanisms", nargs="*", default=["bonus-menu", "ilinucb-infogap"])
     parser.add_argument("--rounds", type=int, default=1_000_000)
     parser.add_argument("--folder", help="where the log goes")
-    parser.add_argument("--no-read", dest="read", action="store_false")
     options = parser.parse_args()
     (world,) = worlds("paper:arms=1000,system_dim=50", [0])[1]
     rounds = max(options.rounds, TIMED_ROUNDS)
     with threadpool_limits(1):
-        rows = [
-            row(name, world, rounds, options.folder, options.read) for name in options.mechanisms
-        ]
+        rows = [row(name, world, rounds, options.folder) for name in options.mechanisms]
     print(f"{rounds:,} rounds; times are CPU unless marked")
     headers = ["mechanism", "offer, ms", "report, ms", "offer, wall ms", "reopen, s"]
     headers += ["read, s", "bytes a round"]

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 from time import time as now
 from typing import Any
@@ -12,14 +13,13 @@ from numpy.typing import NDArray
 
 from incentive_arena.campaign import schema
 from incentive_arena.campaign.balance import Balance, Coins, total
-from incentive_arena.campaign.log import LAST_BALANCE, decoded, menu_entries
+from incentive_arena.campaign.log import LAST_BALANCE, decoded, menu_entries, menu_query
 from incentive_arena.campaign.opening import reading
 from incentive_arena.campaign.terms import Start, Terms
 from incentive_arena.campaign.tickets import REASONS
 from incentive_arena.toolkit.arrays import Floats, Ints, Mask
 
 type Visits = slice | Ints | Mask
-_PAGE = 65_536
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -46,8 +46,6 @@ class CampaignHistory:
     """With its top-ups."""
     top_ups: list[tuple[float, float]]
     """The time and amount of each."""
-    promises: tuple[Ints, Ints, Floats]
-    """The visit, arm and amount of every promise above zero, sorted by visit."""
 
     order: Ints
     time: Floats
@@ -73,6 +71,9 @@ class CampaignHistory:
     corrections: list[tuple[int, float, int, float]]
     """The order, time, visit and new rating of each."""
     _shelves: NDArray[np.uint8]
+    _only: Ints
+    """The arm that is promised `most`, or `len(arms)` if the offer has a menu or nothing."""
+    _path: Path
 
     def shelf(self, visits: Visits = slice(None)) -> Mask:
         """(visits, arms): the arms on offer. Ask for a long log a slice at a time."""
@@ -80,14 +81,24 @@ class CampaignHistory:
 
     def promised(self, visits: Visits = slice(None)) -> Floats:
         """(visits, arms): what each arm would have been paid."""
-        visit, arm, amount = self.promises
         rows = np.arange(len(self.order))[visits]
-        first = np.searchsorted(visit, rows)
-        counts = np.searchsorted(visit, rows, side="right") - first
-        at = np.arange(counts.sum()) + np.repeat(first - counts.cumsum() + counts, counts)
-        amounts = np.zeros((len(rows), len(self.arms)))
-        amounts[np.repeat(np.arange(len(rows)), counts), arm[at]] = amount[at]
+        amounts, paid = np.zeros((len(rows), len(self.arms))), np.flatnonzero(self.most[rows])
+        for (arms, each), row in zip(self.promises(rows[paid]), paid.tolist(), strict=True):
+            amounts[row, arms] = each
         return amounts
+
+    def promises(self, visits: Ints) -> Iterator[tuple[Ints, Floats]]:
+        """The arms paid, and their amounts, for these visits, whose `most` must be above zero.
+
+        Menus can take far more room than all the rest, so they are read from the log only now.
+        """
+        with reading(self._path) as (log, version):
+            query = menu_query(version)
+            for visit in visits.tolist():
+                if self._only[visit] < len(self.arms):
+                    yield self._only[visit, None], self.most[visit, None]
+                else:
+                    yield menu_entries(*log.execute(query, [visit]).fetchone())
 
 
 def read_campaign(path: str | os.PathLike[str]) -> CampaignHistory:
@@ -115,6 +126,7 @@ def read_campaign(path: str | os.PathLike[str]) -> CampaignHistory:
             mechanisms=[(row[0], Start(**decoded(row[-1]))) for row in rare["start"]],
             budget=_budget(terms, [amount for _, amount in top_ups]),
             top_ups=top_ups,
+            path=Path(path).absolute(),
             **offers,
             **_answers(log, places, offers["time"] + (terms.expires or np.inf)),
         )
@@ -172,20 +184,10 @@ def _offers(log: sqlite3.Connection, version: int, places: dict[str, int]) -> di
         order=int, time=float, person=int, most=float, arm=object,
         bits=f"S{(len(places) + 7) // 8}",  # padded with zeros, for arms that were added later
     )  # fmt: skip
-    only = _places(offers["arm"], places)
-    (single,) = (only < len(places)).nonzero()
-    parts = [(single, only[single], offers["most"][single])]
-    menus = log.execute(f"SELECT ticket, {schema.column('places', version)}, amounts FROM menus")
-    while page := menus.fetchmany(_PAGE):
-        arms, amounts = zip(*(menu_entries(*row[1:]) for row in page), strict=True)
-        visits = np.repeat([row[0] for row in page], list(map(len, arms)))
-        parts.append((visits, np.concatenate(arms), np.concatenate(amounts)))
-    visit, arm, amount = map(np.concatenate, zip(*parts, strict=True))
-    by_visit = visit.argsort(kind="stable")
     return {
         **{name: offers[name].copy() for name in ("order", "time", "person", "most")},
         "shelves": offers["bits"].copy()[:, None].view(np.uint8),
-        "promises": (visit[by_visit], arm[by_visit], amount[by_visit]),
+        "only": _places(offers["arm"], places),
     }
 
 

@@ -4,9 +4,11 @@ import contextlib
 import json
 import time
 from collections.abc import Iterator
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import attrs
 import numpy as np
 
 from incentive_arena.campaign import opening, schema
@@ -38,7 +40,8 @@ class Event(NamedTuple):
     reason: Any = None
 
 
-class Step(NamedTuple):
+@attrs.define  # its fields are read several times as fast as a tuple's
+class Step:
     """What a policy needs of an event. It looks nothing up, and so has nothing to remember."""
 
     seq: int
@@ -58,7 +61,7 @@ class Step(NamedTuple):
 
 _COLUMNS = Event._fields + Balance._fields
 _APPEND = f"INSERT INTO events ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
-_STEPS = f"""SELECT {", ".join(Step._fields[:-2])},
+_STEPS = f"""SELECT {", ".join(list(attrs.fields_dict(Step))[:-2])},
     CASE kind WHEN 'report' THEN amount WHEN 'rate' THEN
         (SELECT amount FROM events WHERE ticket = e.ticket AND kind = 'report') END,
     CASE WHEN ? AND kind != 'offer' THEN
@@ -74,6 +77,10 @@ def encoded(**details: Any) -> str | None:
 
 def decoded(details: str | None) -> Any:
     return json.loads(details) if details else {}
+
+
+def menu_query(version: int) -> str:
+    return f"SELECT {schema.column('places', version)}, amounts FROM menus WHERE ticket = ?"
 
 
 def menu_entries(places: bytes | None, amounts: bytes) -> tuple[Ints, Floats]:
@@ -201,7 +208,7 @@ class Log:
 
     def after(self, seq: int, with_people: bool) -> list[Step]:
         """The next page of events."""
-        return list(map(Step._make, self._run(_STEPS, with_people, seq)))
+        return list(starmap(Step, self._run(_STEPS, with_people, seq)))
 
     def next_ticket(self) -> int:
         return int(self._run("SELECT coalesce(max(ticket) + 1, 0) FROM events")[0][0])
@@ -227,9 +234,7 @@ class Log:
         return {ticket for (ticket,) in self._run(query, first, last, "cancel", "expire")}
 
     def menu(self, ticket: int) -> tuple[Ints, Floats]:
-        places = schema.column("places", self._version)
-        query = f"SELECT {places}, amounts FROM menus WHERE ticket = ?"
-        return menu_entries(*self._run(query, ticket)[0])
+        return menu_entries(*self._run(menu_query(self._version), ticket)[0])
 
     def _expect(self, version: int) -> None:
         columns = ", ".join(schema.column(name, version) for name in Event._fields)

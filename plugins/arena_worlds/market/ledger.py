@@ -18,16 +18,12 @@ _DAY = 86_400
 def ledger(log: CampaignHistory) -> list[Row]:
     """A row for each day, in UTC, and item on which anything happened.
 
-    An open offer holds its largest coupon, which is shared among the items that have it.
     A rating was bought if its purchase was paid for.
     """
     sold, paid, rated = log.arm < len(log.arms), log.payment > 0, ~np.isnan(log.rating)
-    visit, arm, amount = log.promises
-    holds = (log.answer == "open")[visit] & (amount == log.most[visit])
-    visit = visit[holds]
     events: list[tuple[Floats, Ints, Floats | None]] = [
         (log.answer_time[paid], log.arm[paid], log.payment[paid]),
-        (log.time[visit], arm[holds], amount[holds] / np.bincount(visit)[visit]),
+        _held(log),
         *((log.answer_time[which], log.arm[which], None) for which in (sold, paid)),
         *((log.rating_time[which], log.arm[which], None) for which in (rated, rated & paid)),
     ]
@@ -44,6 +40,20 @@ def ledger(log: CampaignHistory) -> list[Row]:
             days.astype("datetime64[D]").astype(str).tolist(), items, *columns, strict=True
         )
     ]
+
+
+def _held(log: CampaignHistory) -> tuple[Floats, Ints, Floats]:
+    """An open offer holds its largest coupon, which is shared among the items that have it."""
+    visits = np.flatnonzero((log.answer == "open") & (log.most > 0))
+    days, turns = np.unique(log.time[visits] // _DAY, return_inverse=True)
+    held = np.zeros((len(days), len(log.arms)))
+    for (arms, amounts), day, most in zip(
+        log.promises(visits), turns, log.most[visits], strict=True
+    ):
+        dearest = arms[amounts == most]
+        held[day, dearest] += most / len(dearest)
+    day, arm = held.nonzero()
+    return days[day] * _DAY, arm, held[day, arm]
 
 
 def grouped(rows: list[Row], by: Grouping) -> list[Row]:
