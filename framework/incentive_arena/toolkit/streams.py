@@ -97,7 +97,7 @@ class Rng:
         return loc + scale * draws
 
     def standard_normal(self, size: Size = None) -> Any:
-        return self.normal(size=size)
+        return self._draw(self._normal, size)[0].copy()[()]
 
     def lognormal(self, mean: ArrayLike = 0.0, sigma: ArrayLike = 1.0, size: Size = None) -> Any:
         return np.exp(self.normal(mean, sigma, size))

@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from arena_worlds.market.figures import assumed
-from incentive_arena import Floats, Outcome, Setting, UserModel, Visit, parameter, place
+from incentive_arena import Floats, Outcome, Setting, UserModel, Visit, parameter
 
 
 @attrs.define
@@ -34,17 +34,18 @@ class Customer(UserModel):
         presumed = mean - self.caution * self.spread
         self.beliefs = (prior * presumed + raters * average) / self.weights
         self.rng = setting.rng
-        self.first_places = np.arange(raters.size).reshape(raters.shape)[..., :1].copy()
+        # Places in the flattened arrays are the fastest index.
+        self.first_places = np.arange(raters.size).reshape(raters.shape)[..., 0].copy()
 
     def arrive(self, visit: Visit) -> None:
-        features, self.seen = visit.features, slice(None)
-        if visit.shelf is not None:  # places in the flattened arrays, which are the fastest index
-            self.seen = (visit.shelf + self.first_places).ravel()
-            rows = features.reshape(self.beliefs.size, -1).take(self.seen, axis=0)
-            features = rows.reshape(*visit.shelf.shape, -1)
-        self.appeal = np.matvec(features, visit.traits)
+        features, seen = visit.features, slice(None)
+        if visit.shelf is not None:
+            places = visit.shelf + self.first_places[..., None]
+            features, seen = features.reshape(self.beliefs.size, -1).take(places, 0), places.ravel()
+        appeal = np.matvec(features, visit.traits)
         if self.whim:
-            self.appeal += self.whim * self.spread * self.rng.normal(size=self.appeal.shape[-1])
+            appeal += self.whim * self.spread * self.rng.standard_normal(appeal.shape[-1])
+        self.seen, self.appeal = seen, appeal
 
     def estimates(self) -> Floats:
         estimates: Floats = self.beliefs.copy()
@@ -52,6 +53,9 @@ class Customer(UserModel):
         return estimates
 
     def observe(self, outcome: Outcome) -> None:
-        at = place(outcome.arm, outcome.rated)
-        self.weights[at] = weight = self.weights[at] + 1
-        self.beliefs[at] += (at.of(outcome.reward) - self.beliefs[at]) / weight
+        at, rating = self.first_places + outcome.arm, outcome.reward
+        if outcome.rated is not np.True_:
+            at, rating = at[outcome.rated], np.asarray(rating)[outcome.rated]
+        weight, belief = self.weights.take(at) + 1.0, self.beliefs.take(at)
+        self.weights.put(at, weight)
+        self.beliefs.put(at, belief + (rating - belief) / weight)

@@ -54,7 +54,7 @@ class Trade(Dynamics):
             means=self.market.within_scale(means),
             available=available,
             shelf=shelf,
-            money_value=np.full(len(t), 1 / self.market.sway),
+            money_value=None if self.market.sway == 1 else np.full(len(t), 1 / self.market.sway),
         )
 
     def observe(self, pulls: Pulls) -> None:
@@ -86,7 +86,7 @@ def _samples(sizes: Ints, lots: Floats) -> Ints:
     picks = (lots * (tops + 1)).astype(np.int64, order="C") + first
     taken = np.zeros(len(sizes) * sizes.max(), bool)
     for pick, top in zip(picks, tops + first, strict=True):
-        np.copyto(pick, top, where=taken[pick])
+        np.putmask(pick, taken[pick], top)
         taken[pick] = True
     samples: Ints = picks - first
     return samples
