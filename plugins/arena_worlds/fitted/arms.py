@@ -13,7 +13,7 @@ from arena_worlds.fitted.assumptions import report
 from arena_worlds.fitted.options import ArmsOptions
 from arena_worlds.fitted.pool import Pool
 from arena_worlds.tables.columns import Columns
-from arena_worlds.tables.long import CLICK_NAMES, ITEM_NAMES
+from arena_worlds.tables.long import CLICK_NAMES, ITEM_NAMES, USER_NAMES
 from arena_worlds.tables.missing import BLANKS
 from arena_worlds.tables.sheet import Role, Sheet, folded, listed
 from arena_worlds.tables.sources import opened
@@ -27,6 +27,7 @@ _MEAN = [
 _ID = r"(arm|item)(_?(id|name))?|id|name"
 _CLICK = Role("click", [CLICK_NAMES])
 _ITEM = Role("item", ITEM_NAMES)
+_PERSON = Role("user", USER_NAMES)
 _SYSTEM = Role(
     "system feature",
     [r"system.*|(sys|v)(\d+|_.+)?"],
@@ -63,7 +64,8 @@ def read_arms(source: object, options: ArmsOptions, *, clicks: bool) -> Pool:
             table.require_ids(ids[0])
             present, codes = np.unique(shown, return_inverse=True)
             labels = table.labels(ids[0])[present].tolist()
-            if options.check_columns and not options.id_column and 2 * len(present) > len(codes):
+            is_bare = not (options.id_column or _ITEM.among([sheet.names[ids[0]]]))
+            if options.check_columns and is_bare and 2 * len(present) > len(codes):
                 problem = f"{len(codes):,} rows have {len(present):,} ids, so these may name rows"
                 advice = f"choose the arms among {listed(*sheet.names)} with id_column=NAME"
                 raise sheet.fault(f"{problem}; {advice}", column=ids[0])
@@ -75,6 +77,10 @@ def read_arms(source: object, options: ArmsOptions, *, clicks: bool) -> Pool:
             if options.check_columns and is_click and np.isin(values[:, 0], (0, 1)).all():
                 advice = f"{_LOG}, and if these are means, name the column with mean_column="
                 raise sheet.fault(f"every value is 0 or 1; {advice}", column=mean)
+            has_people = not system and _PERSON.among(sheet.names)
+            if options.check_columns and has_people and ids and not labels:
+                problem = "its ids repeat, beside a column of people"
+                raise sheet.fault(f"{problem}; {_LOG}, or else check_columns=false", column=ids[0])
 
     if not 2 <= (arms := len(values)) <= MAX_ARMS:
         amount = "few" if arms < 2 else "many"

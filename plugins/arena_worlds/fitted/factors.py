@@ -54,12 +54,13 @@ def fit_tastes(residuals: csr_array[np.float64], features: Floats) -> tuple[Floa
     Returns the coefficients (people, d) and the share of each person's variance that they explain.
     """
     people, dim = residuals.shape[0], features.shape[1]
-    penalty = np.square(features).sum(axis=1).mean() * np.eye(dim)
-    tastes, explained = np.empty((people, dim)), np.empty(people)
-    for person, (first, last) in enumerate(itertools.pairwise(residuals.indptr)):
-        rated, ratings = features[residuals.indices[first:last]], residuals.data[first:last]
-        rated -= rated.mean(axis=0)
-        tastes[person] = np.linalg.solve(rated.T @ rated + penalty, rated.T @ ratings)
-        misses = ratings - rated @ tastes[person]
-        explained[person] = 1 - (misses @ misses) / (ratings @ ratings)
-    return tastes, explained
+    penalty = np.square(features).sum(axis=1).mean()
+    ridge, tastes, moments = penalty * np.eye(dim), np.empty((people, dim)), np.empty((people, dim))
+    for person, (first, last) in enumerate(itertools.pairwise(residuals.indptr.tolist())):
+        rated = features.take(residuals.indices[first:last], axis=0)
+        rated -= rated.sum(axis=0) / (last - first)
+        moments[person] = moment = rated.T @ residuals.data[first:last]
+        tastes[person] = np.linalg.solve(rated.T @ rated + ridge, moment)
+    # By the normal equations, this is how much smaller the squared misses are than the ratings'.
+    fitted = (tastes * (moments + penalty * tastes)).sum(axis=1)
+    return tastes, fitted / np.add.reduceat(np.square(residuals.data), residuals.indptr[:-1])

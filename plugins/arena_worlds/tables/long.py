@@ -29,7 +29,7 @@ _RATING_NAMES = [
 ]
 _LIKE_A_RATING = Role("rating", [r"\w*(ratings?|score|stars)"])
 _OF_AN_ORDER = Role("order", [r"\w*(quantity|qty|price)|(order|invoice|ship)\w*"])
-_UNNAMED_COLUMNS = 4
+UNNAMED_COLUMNS = 4
 """A file with no header and more columns than user, item, rating and time may be a matrix."""
 _MATRIX = "if each row is a person and each column an item, set layout=wide"
 
@@ -116,7 +116,7 @@ def _named_columns(sheet: Sheet, roles: Sequence[Role], *, guessed: bool) -> lis
         user, item, rating = (role.column(sheet) for role in roles)
     except InputError as error:
         numbers = sum(is_number(cell) or cell.lower() in BLANKS for cell in sheet.rows[-1])
-        is_wide = numbers > _UNNAMED_COLUMNS and not roles[1].among(sheet.names)
+        is_wide = numbers > UNNAMED_COLUMNS and not roles[1].among(sheet.names)
         if guessed and [bool(role.among(sheet.names)) for role in roles] == [True, True, False]:
             raise NoRatingsError(error) from None
         raise InputError(f"{error}; {_MATRIX}" if is_wide else error) from None
@@ -128,7 +128,7 @@ def _named_columns(sheet: Sheet, roles: Sequence[Role], *, guessed: bool) -> lis
 
 def _numbered_columns(sheet: Sheet, chosen: dict[str, str]) -> list[int]:
     width = len(sheet.names)
-    if width > _UNNAMED_COLUMNS and not any(chosen.values()):
+    if width > UNNAMED_COLUMNS and not any(chosen.values()):
         raise sheet.fault(
             f"it has {width:,} columns and no header; {_MATRIX}, or else number the columns, "
             "as in user_column=1,item_column=2,rating_column=3"

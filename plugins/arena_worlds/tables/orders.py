@@ -4,7 +4,7 @@ import attrs
 import numpy as np
 
 from arena_worlds.tables.columns import Columns
-from arena_worlds.tables.long import ITEM_NAMES, USER_NAMES, Cells
+from arena_worlds.tables.long import ITEM_NAMES, UNNAMED_COLUMNS, USER_NAMES, Cells
 from arena_worlds.tables.missing import BLANKS
 from arena_worlds.tables.options import RatedOptions
 from arena_worlds.tables.sheet import Role
@@ -85,8 +85,10 @@ def _purchases(source: object, options: RatedOptions) -> Cells:
     roles = [Role.named(noun, usual[noun], chosen[noun]) for noun in usual]
     named = [role for role in roles if not chosen[role.noun].isdecimal()]
     with opened(source, named) as sheet:
-        sheet = sheet.with_header(options.header, any(r.among(sheet.rows[0]) for r in named))
-        if not sheet.has_header:
+        first, *below = (any(map(str.isdigit, "".join(row))) for row in sheet.rows)
+        is_header = any(role.among(sheet.rows[0]) for role in named) or (all(below) and not first)
+        sheet = sheet.with_header(options.header, is_header)
+        if not sheet.has_header and len(sheet.names) <= UNNAMED_COLUMNS:
             roles = [Role.named(n, [], chosen[n] or str(c)) for c, n in enumerate(chosen, 1)]
         user, item = (role.column(sheet) for role in roles)
         time = time_column(sheet, options.time_column, (user, item))

@@ -1,6 +1,7 @@
 """A table of any kind: the row at which it starts, and which of its columns is which."""
 
 import collections
+import contextlib
 import functools
 import itertools
 import re
@@ -8,12 +9,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
 import attrs
-import numpy as np
-from duckdb import DuckDBPyConnection, DuckDBPyRelation
+from duckdb import DuckDBPyConnection
 
 from incentive_arena import InputError
 
-TOP_ROWS = 100
+SPACE = r"\s\v\pZ"
+"""For a class in DuckDB's regular expressions."""
+_TOP_ROWS = 100
 _NAMES_SHOWN = 8
 
 
@@ -32,12 +34,6 @@ def listed(*texts: str) -> str:
     shown = (repr(text if len(text) <= 40 else f"{text[:40]}...") for text in texts[:_NAMES_SHOWN])
     more = len(texts) - _NAMES_SHOWN
     return ", ".join(shown) + f" and {more:,} more" * (more > 0)
-
-
-def is_filled(columns: Sequence[str]) -> str:
-    """SQL for whether any of these cells holds text. Its first test spares most rows the second."""
-    anywhere = rf"regexp_matches(concat({', '.join(columns)}), '[^\s\v\pZ]')"
-    return f"CASE WHEN {columns[0]} >= '!' THEN true ELSE {anywhere} END"
 
 
 def _length(cells: Sequence[str]) -> int:
@@ -86,64 +82,74 @@ class Role:
 
 @attrs.frozen
 class Sheet:
-    """A table as it lies in its source. Columns go by their place, from 0."""
+    """A table in the database's `source`, where each row is a list of texts, called `cells`.
+
+    Columns go by their place, from 0.
+    """
 
     name: str
     database: DuckDBPyConnection
+    own_names: Sequence[str] = ()
+    """The header, if the source keeps it apart from its rows."""
+    origin: int = 1
+    """The number of the first row, which may be that header."""
     top: Mapping[int, Sequence[str]] = attrs.field(factory=dict)
-    """The first rows that are not blank, trimmed, by their number from 1."""
+    """The first rows that are not blank, trimmed, by their number."""
     separator: str = ""
-    has_names: bool = False
-    """Whether the source keeps the columns' names apart from its rows."""
     has_header: bool = True
 
-    def holding(self, table: DuckDBPyRelation, has_names: bool = True, first_row: int = 1) -> Self:
-        table.create_view("source")
-        head = f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM source LIMIT {TOP_ROWS}"
-        rows = self.database.execute(head).fetchall()
-        cells = ([cell.strip() for cell in row] for row in [table.columns] * has_names + rows)
-        top = {number: row for number, row in enumerate(cells, first_row) if any(row)}
-        return attrs.evolve(self, top=top, has_names=has_names)
+    def records(self, start: int) -> Iterator[tuple[int, Sequence[str]]]:
+        """The rows from `start` on that are not blank, each after the number that the user sees."""
+        rows = iter(self.database.execute("FROM source").fetchone, None)
+        header = [[self.own_names]] * bool(self.own_names)
+        for number, (cells,) in enumerate(itertools.chain(header, rows), self.origin):
+            if number >= start and "".join(texts := [cell or "" for cell in cells]).strip():
+                yield number, texts
 
-    def load(self, columns: Sequence[int], select: str) -> None:
-        """Make the table `cells` by a `select` from the data `rows`, whose texts are c0, c1, ..."""
-        above = 0 if self.has_names else self.first_row + self.has_header - 1
-        kept = [f"c{column}" for column in columns]
-        texts = ", ".join(f"coalesce(#{c + 1}::VARCHAR, '') AS c{c}" for c in columns)
-        self.database.execute(f"""
-            CREATE VIEW marked AS SELECT *, {is_filled(kept)} AS filled
-            FROM (SELECT {texts} FROM source {f"OFFSET {above}" if above else ""});
-            CREATE TABLE cells AS WITH rows AS (FROM marked WHERE filled) {select}""")
+    def load(self, select: str) -> None:
+        """Make the table `cells` by a `select` from the data rows that are not blank."""
+        above = 0 if self.own_names else self.first_row + self.has_header - 1
+        self._load(select, f"FROM source OFFSET {above}")
+
+    def _load(self, select: str, rows: str, *values: object) -> None:
+        anywhere = f"regexp_matches(array_to_string(cells, ''), '[^{SPACE}]')"
+        filled = f"if(cells[1] BETWEEN '!' AND '~', true, {anywhere})"  # quick for most rows
+        query = f"CREATE TABLE cells AS FROM ({rows}) {select} WHERE {filled}"
+        self.database.execute(query, values)
 
     def row_number(self, index: int) -> int:
         """Where the user sees one of the rows that were loaded."""
-        filled = self.database.execute("SELECT filled FROM marked").fetchnumpy()["filled"]
-        return self.first_row + self.has_header + int(np.flatnonzero(filled)[index])
+        numbers = (number for number, _ in self.records(self.first_row))
+        return next(itertools.islice(numbers, index + self.has_header, None), self.first_row)
 
     def starts(self, roles: Sequence[Role]) -> Iterator[tuple[tuple[int, ...], int, Self]]:
         """Each row at which the table might start, after a rank that is highest for the likeliest.
 
         That is the row that names the most `roles`, or else the first of the usual width.
         """
-        widths = collections.Counter(map(len, self.top.values()))
-        for row, cells in itertools.islice(self.top.items(), 1 if self.has_names else None):
+        top = {}
+        with contextlib.suppress(InputError):  # a wrong separator can leave a quote open
+            for row, cells in itertools.islice(self.records(self.origin), _TOP_ROWS):
+                top[row] = list(map(str.strip, cells))
+        sheet, widths = attrs.evolve(self, top=top), collections.Counter(map(len, top.values()))
+        for row, cells in itertools.islice(top.items(), 1 if self.own_names else None):
             length = _length(cells)
             is_title = length == 1 and not is_number(cells[0])
             named = 0 if is_title else sum(bool(role.among(cells)) for role in roles)
             if named == 1 and any(map(is_number, cells)):  # data can say `purchase` too
                 named = 0
-            usual = len(cells) > 1 and 2 * widths[len(cells)] > len(self.top) and not is_title
+            usual = len(cells) > 1 and 2 * widths[len(cells)] > len(top) and not is_title
             # Spaces and commas are often inside cells, and other separators seldom.
             rare = usual and not named and len(cells) > 2 and self.separator != ","
             width = length if named else len(cells) * usual
-            yield (usual or named > 1, self.separator != " ", named, rare, width), row, self
+            yield (usual or named > 1, self.separator != " ", named, rare, width), row, sheet
 
     def from_row(self, start: int) -> Self:
         return attrs.evolve(self, top={row: self.top[row] for row in self.top if row >= start})
 
     def with_header(self, option: str, seems_to: object) -> Self:
-        has_header = self.has_names or {"yes": True, "no": False}.get(option, bool(seems_to))
-        return attrs.evolve(self, has_header=has_header)
+        has_header = {"yes": True, "no": False}.get(option, bool(seems_to))
+        return attrs.evolve(self, has_header=has_header or bool(self.own_names))
 
     @property
     def first_row(self) -> int:

@@ -1,8 +1,8 @@
 """Whatever holds a table, opened as a sheet. Files are known by their content, not their name."""
 
 import contextlib
+import functools
 import gzip
-import itertools
 import re
 import shutil
 import tempfile
@@ -12,21 +12,30 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import attrs
+import chardet
 import duckdb
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook
 
-from arena_worlds.tables.delimited import SEPARATORS, TextSheet, encoding_of
+from arena_worlds.tables.delimited import SEPARATORS, TextSheet
 from arena_worlds.tables.sheet import Role, Sheet, listed
 
 MAX_UNPACKED = 10**9
 """Bytes. A plain file has no limit, since its size is no surprise."""
 _GZIP, _ZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
+_FORMATS = "use delimited text, JSON Lines, Parquet or a workbook, plain or in a gzip or a zip"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "content.xml"}
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, CalamineError, duckdb.Error)
 _KNOWN_DTYPE = re.compile(r"(?i)u?int\d+|float(32|64)|bool(ean)?|str(ing)?|object|datetime64.*")
-# That optimizer would work out for every cell what only an odd one needs.
-_SETTINGS = {"autoinstall_known_extensions": "no", "disabled_optimizers": "common_subexpressions"}
+# Left to choose among all, a detector takes a few accents among digits for Thai.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# The first optimizer would work out for every cell what only an odd one needs. The second turns
+# IN into a join, which shuffles the rows.
+_SETTINGS = {
+    "autoinstall_known_extensions": "no",
+    "disabled_optimizers": "common_subexpressions,in_clause",
+}
 
 
 @contextlib.contextmanager
@@ -42,9 +51,9 @@ def opened(source: object, roles: Sequence[Role]) -> Iterator[Sheet]:
             if isinstance(source, Path):
                 forms = _file(sheet, _unpacked(sheet, source, Path(scratch)), Path(scratch, "copy"))
             else:
-                forms = [sheet.holding(_frame(sheet, source))]
+                forms = [_holding(sheet, _frame(sheet, source))]
             if not (starts := [start for form in forms for start in form.starts(roles)]):
-                raise sheet.fault("it holds no table")
+                raise sheet.fault(f"it holds no table; {_FORMATS}")
             _, row, form = max(starts, key=lambda start: start[0])
             yield form.from_row(row)
         except (*_DAMAGE, RuntimeError) as error:  # zipfile's, for a password
@@ -58,30 +67,53 @@ def _file(sheet: Sheet, path: Path, copy: Path) -> list[Sheet]:
     if _starts(path, _PARQUET):  # from a copy, since DuckDB takes * and [] in a name for a pattern
         table = database.read_parquet(str(shutil.copyfile(path, copy)))
         _require_small(sheet, 2 * len(table) * len(table.columns))
-        return [sheet.holding(table)]
+        return [_holding(sheet, table)]
     if _starts(path, _ZIP, _XLS):
-        return [sheet.holding(_workbook(sheet, path), has_names=False)]
-    text = TextSheet(sheet.name, database, path=path, encoding=encoding_of(path), body=copy)
-    with text.text() as file:
-        start = file.read(4096)
-        if re.match(r'\s*\[?\s*\{\s*"', start):
-            with copy.open("w", encoding="utf-8") as target:
-                target.writelines(itertools.chain([start], file))
-            keys = database.read_json(str(copy), maximum_depth=1, records="true").columns
-            table = database.read_json(str(copy), columns=dict.fromkeys(keys, "VARCHAR"))
-            return [sheet.holding(table, first_row=0)]
+        database.register("source", {"cells": np.fromiter(_workbook(sheet, path), dtype=object)})
+        return [sheet]
+    # Escapes keep ids apart even in an encoding that is not known.
+    open_text = functools.partial(open, path, encoding=_encoding(path), errors="backslashreplace")
+    with open_text() as text:
+        start = text.read(4096)
+    if re.match(r'([#/`].*\n)*\s*\[?\s*\{\s*"', start):  # JSON, even below a comment
+        with open_text() as text, copy.open("w", encoding="utf-8") as target:
+            shutil.copyfileobj(text, target)
+        keys = database.read_json(str(copy), maximum_depth=1, records="true").columns
+        table = database.read_json(str(copy), columns=dict.fromkeys(keys, "VARCHAR"))
+        return [_holding(sheet, table, origin=0)]
     if group := re.match(r"\d+:(?=\n)", start):
         problem = f"its rows are grouped under lines such as {group[0]!r}, which is no known layout"
         raise sheet.fault(f"{problem}; give each row a column for its item")
-    return [] if start.count("\0") > 1 else [*map(text.split_at, SEPARATORS)]
+    return [
+        TextSheet(sheet.name, database, separator=separator, open_text=open_text, copy=copy)
+        for separator in SEPARATORS
+        if start.count("\0") < 2
+    ]
+
+
+def _encoding(path: Path) -> str:
+    """From the whole file, but for stretches of plain ASCII, which tell nothing."""
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(2**20), b"")
+        telling = b"".join(block for block in blocks if not block.isascii() or b"\0" in block)
+    found = chardet.detect(telling, max_bytes=len(telling) + 1, include_encodings=_ENCODINGS)
+    return found["encoding"] or "utf-8"
+
+
+def _holding(sheet: Sheet, table: duckdb.DuckDBPyRelation, origin: int = 1) -> Sheet:
+    table.select("[unpack(COLUMNS(*)::VARCHAR)] AS cells").create_view("source")
+    return attrs.evolve(sheet, own_names=table.columns, origin=origin)
 
 
 def _frame(sheet: Sheet, frame: Any) -> duckdb.DuckDBPyRelation:
     if hasattr(frame, "reset_index"):  # pandas, whose index often holds the ids
         frame = frame.to_frame() if frame.ndim == 1 else frame
         frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
-        odd = [c for c, dtype in frame.dtypes.items() if not _KNOWN_DTYPE.fullmatch(dtype.name)]
-        return sheet.database.from_df(frame.astype(dict.fromkeys(odd, "string")))
+        for column, dtype in enumerate(frame.dtypes):
+            if not _KNOWN_DTYPE.fullmatch(str(dtype)):
+                frame.isetitem(column, frame.iloc[:, column].astype("string"))
+        sheet.database.execute(f"SET pandas_analyze_sample = {len(frame) + 1}")  # for mixed ids
+        return sheet.database.from_df(frame)
     if not hasattr(frame, "__arrow_c_stream__"):
         kind = type(frame).__name__
         raise sheet.fault(f"it must be a pandas, Polars or Arrow table, not a {kind}")
@@ -89,7 +121,7 @@ def _frame(sheet: Sheet, frame: Any) -> duckdb.DuckDBPyRelation:
     return sheet.database.table("frame")
 
 
-def _workbook(sheet: Sheet, path: Path) -> duckdb.DuckDBPyRelation:
+def _workbook(sheet: Sheet, path: Path) -> list[list[str]]:
     """The one tab that holds a table, with its rows numbered as on the screen."""
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
@@ -99,12 +131,10 @@ def _workbook(sheet: Sheet, path: Path) -> duckdb.DuckDBPyRelation:
         names = listed(tab.name, *(other.name for other in others))
         raise sheet.fault(f"several sheets hold a table ({names}); save one as a file of its own")
     # A workbook has only floats, so 7 arrives as 7.0.
-    rows = [
+    return [
         [str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row]
-        for row in tab.to_python(skip_empty_area=False) or [[""]]
+        for row in tab.to_python(skip_empty_area=False)
     ]
-    columns = {f"c{c}": cells.copy() for c, cells in enumerate(np.array(rows, dtype=object).T)}
-    return sheet.database.register("workbook", columns).table("workbook")
 
 
 def _unpacked(sheet: Sheet, path: Path, folder: Path) -> Path:

@@ -16,6 +16,7 @@ _NAMES = [
     rf"time_?stamp|ts|(unix|date)_?time|({_EVENT})_?(time(stamp)?|date(time)?|day)",
     r"date|time|(created|ordered|purchased|rated)(_?(at|on))?|day|week|t_dat",
 ]
+_PLAIN_DATES = ("%Y%m%d", "%d/%b/%y", "%d/%b/%Y", "%d %b %Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y")
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
 
@@ -55,7 +56,7 @@ def read_times(table: Columns, column: int) -> tuple[Floats, float]:
             return numbers, _DAY * 1000.0 ** (np.log10(size / 1e8) // 3) if size > 1e8 else 0.0
     iso = f"CASE WHEN regexp_matches({text}, '^\\d{{4}}') THEN try_cast({text} AS TIMESTAMP) END"
     day_first, month_first = dates("%d/%m/%y", "%d/%m/%Y"), dates("%m/%d/%y", "%m/%d/%Y")
-    for rivals in [f"epoch({iso})"], [dates("%Y%m%d")], [day_first, month_first]:
+    for rivals in [f"epoch({iso})"], [dates(*_PLAIN_DATES)], [day_first, month_first]:
         if fits := [each for each in map(values, rivals) if (np.isfinite(each) | blank).all()]:
             if np.array_equal(fits[0], fits[-1], equal_nan=True):
                 return fits[0], _DAY

@@ -21,7 +21,7 @@ def read_wide(source: object, options: RatedOptions) -> Cells:
     missing = str(options.missing)
     person = Role.named("user", [*USER_NAMES, "id|index(_level_0)?|unnamed_0"], options.user_column)
     with opened(source, []) as sheet:
-        sheet = sheet if sheet.has_names else _below_titles(sheet, missing)
+        sheet = sheet if sheet.own_names else _below_titles(sheet, missing)
         first = sheet.rows[0]
         names_people = options.check_columns and not is_number(first[0]) and person.among(first[:1])
         sheet = sheet.with_header(options.header, names_people or _are_ids(first[1:], missing))

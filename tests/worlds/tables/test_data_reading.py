@@ -79,6 +79,7 @@ SAME_DATA = {
     "ids like missing values": CLEAN.replace("\n1,", "\nNA,").replace("\n2,", "\nnull,"),
     "ids past 64 bits": text_of([HEADER, *([f"{'9' * 30}{u}", i, r] for u, i, r in ROWS)]),
     "blank rows": with_line(2, "", with_line(9, ",,", with_line(30, "  "))) + "\n\n",
+    "a row of no-break spaces": with_line(9, "\xa0,\xa0,", with_line(30, "\xa0")),
     "title": 'Ratings\nBy user, item and "rating; 2024\n\n' + CLEAN,
     "title with other separators": "Ratings, by user\n" + CLEAN.replace(",", ";"),
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),

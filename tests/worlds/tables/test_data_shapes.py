@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import lzma
 import pickle
 import re
 import unicodedata
@@ -171,6 +172,8 @@ def test_what_was_assumed_is_noted(load):
         (workbook([HEADER, *ROWS], [HEADER, *ROWS]), {}, "several sheets hold a table"),
         (zipped(a=CLEAN, b=CLEAN), {}, "it holds 2 files ('a', 'b'); unpack it"),
         (gzip.compress(CLEAN.encode())[:-20], {}, "it cannot be opened"),
+        (lzma.compress(CLEAN.encode()), {}, "plain or in a gzip or a zip"),
+        (workbook([]), {}, "it holds no table"),
         (b"PAR1" + bytes(50), {}, "it cannot be opened"),
         (every_pair(-1), {"missing": "none", "transform": "log"}, "needs counts, but one is -1"),
     ],

@@ -12,6 +12,7 @@ import pytest
 from arena_worlds import Arms, Ratings
 from arena_worlds.tables.long import read_long
 from arena_worlds.tables.options import RatedOptions
+from arena_worlds.tables.orders import read_orders
 from arena_worlds.tables.wide import read_wide
 from helpers import ROOT
 from incentive_arena import InputError, verify
@@ -73,9 +74,49 @@ def test_frames_and_parquet_keep_their_text(save, tmp_path):
 def test_no_type_of_column_blocks_a_frame():
     frame = pd.DataFrame(ROWS, columns=HEADER)
     frame["month"] = [pd.Period(f"2024-0{1 + item}") for item in frame["item"]]
-    frame = frame.assign(band=pd.cut(frame["user"], 3), z=1j, tags=[[1]] * len(frame))
+    frame = frame.assign(
+        band=pd.cut(frame["user"], 3), z=1j, photo=b"\xff", tags=[[1]] * len(frame)
+    )
     assert read(frame) == EXPECTED
     assert read(frame, item_column="month")[1] == ("2024-02", ROWS[1][2])
+
+
+def test_one_text_among_a_frames_many_numbers_is_an_id():
+    frame = pd.DataFrame({"user": range(5000), "item": 7, "rating": 3}, dtype=object)
+    frame.loc[1234, "item"] = "A7"
+    assert read(frame)[1233:1236] == [("7", 3), ("A7", 3), ("7", 3)]
+
+
+def test_the_cells_of_a_row_stay_together_in_a_table_that_threads_share():
+    rng, size = np.random.default_rng(0), 400_000
+    ratings, times = (np.where(rng.random(size) < 0.1, np.nan, np.arange(size)) for _ in "rt")
+    items = rng.integers(20, size=size)
+    frame = pd.DataFrame({"user": 1, "item": items, "rating": ratings, "time": times})
+    cells = read_long(frame, RatedOptions(missing="none"), timed=True)
+    np.testing.assert_array_equal(cells.item_ids[cells.items].astype(int), items)
+    np.testing.assert_array_equal(cells.values, ratings)
+    np.testing.assert_array_equal(cells.times, times)
+
+
+@pytest.mark.parametrize("form", ["%d %b %Y", "%d %B %Y", "%d-%b-%y", "%B %d, %Y %I:%M %p"])
+def test_a_month_may_have_a_name(form):
+    dates = pd.date_range("2023-12-30", periods=len(ROWS), freq="D", unit="s")
+    frame = pd.DataFrame(ROWS, columns=HEADER).assign(date=dates.strftime(form))
+    assert list(read_long(frame, RatedOptions(), timed=True).times) == list(dates.astype("int64"))
+
+
+def test_orders_with_unknown_names_are_not_read_by_place(save):
+    rows = [(f"2024-01-{1 + n:02}", f"c{n % 3}", "tea") for n in range(12)]
+    path = save(text([("When", "Email", "Title"), *rows]))
+    with pytest.raises(InputError, match="no user column among 'When', 'Email', 'Title'"):
+        read_orders(path, RatedOptions())
+    chosen = RatedOptions(user_column="Email", item_column="Title")
+    assert list(read_orders(path, chosen).values) == [1, 1, 1]
+    path = save(text((*row, 2, 3) for row in rows))
+    with pytest.raises(InputError, match="no user column among '1', '2', '3', '4', '5'"):
+        read_orders(path, RatedOptions())
+    chosen = RatedOptions(user_column="2", item_column="3")
+    assert list(read_orders(path, chosen).values) == [1, 1, 1]
 
 
 def test_a_fault_in_a_frame_has_its_row():
@@ -95,15 +136,20 @@ def test_json_lines_are_a_table(save):
         read(save("\n".join(map(json.dumps, [*records[:2], records[2] | {"overall": "good"}]))))
 
 
+def test_a_comment_above_json_is_named_as_a_fault_in_json(save):
+    with pytest.raises(InputError, match="Malformed JSON"):
+        read(save('// ratings\n{"user": 1, "item": 2, "rating": 3}\n'))
+
+
 def test_json_ids_that_look_like_times_stay_as_they_are(save):
     record = {"user": 1, "item": "2024-01-02T03:04:05Z", "rating": 3}
     assert read(save(json.dumps(record))) == [(record["item"], 3)]
 
 
 def test_float_ids_are_whole_numbers(save):
-    ids = ["7", "7.0", "7.00", "7.5", "7.000", "v7.0"]
+    ids = ["7", "7.0", "7.00", "7.5", "7.000", "v7.0", "7.000000000"]
     found = read(save(text([HEADER, *((1, item, 3) for item in ids)])))
-    assert [item for item, _ in found] == ["7", "7", "7", "7.5", "7.000", "v7.0"]
+    assert [item for item, _ in found] == ["7", "7", "7", "7.5", "7.000", "v7.0", "7"]
     frame = pd.DataFrame(ROWS, columns=HEADER, dtype=float)
     assert read(frame) == EXPECTED
     pivot = frame.pivot(index="user", columns="item", values="rating")
@@ -159,6 +205,19 @@ def test_the_rows_of_a_log_are_not_taken_for_arms(save, header, settings, messag
         Arms(file=path, **settings).prepare()
     pool = Arms(file=path, layout="log", id_column=header.split(",")[1]).prepare().pool
     assert sorted(pool.ids) == ["ad0", "ad1", "ad2", "ad3"]
+
+
+def test_a_log_may_show_each_named_item_once(save):
+    pool = Arms(file=save("ad_id,reward\na,1\nb,3\n"), layout="log").prepare().pool
+    assert dict(zip(pool.ids, pool.truth, strict=True)) == {"a": 1, "b": 3}
+
+
+def test_peoples_ratings_are_not_taken_for_arms(save):
+    path = save(text([("userId", "movieId", "rating"), *ROWS]))
+    with pytest.raises(InputError, match="'movieId': its ids repeat, beside a column of people"):
+        Arms(file=path, features="indices").prepare()
+    pool = Arms(file=path, features="indices", check_columns=False).prepare().pool
+    assert len(pool.truth) == len(ROWS)
 
 
 def test_an_arm_with_no_mean_is_left_out_and_counted(save):
