@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 import numpy as np
 
+from incentive_arena import kernels
 from incentive_arena.errors import InputError
 from incentive_arena.protocol.changes import Conditions, Dynamics
 from incentive_arena.protocol.worlds import World
@@ -79,21 +80,17 @@ class Shelves:
     """Lays out what was drawn for each round's shelf as arrays over all the arms."""
 
     def __init__(self, arms: int) -> None:
-        self._arms, self._means, self._cells = arms, np.zeros(0), np.zeros(0, np.int64)
+        self._arms, self._means, self._last = arms, np.zeros((0, 0, 0)), np.zeros((0, 0, 0), int)
 
     def spread(self, shelf: Ints, means: Floats, has_means: bool) -> Drawn:
         """`available`, and `means` if they are the shelf's. The next call overwrites those."""
-        shape = (*shelf.shape[:2], self._arms)
-        cells = (shelf + np.arange(0, math.prod(shape), self._arms).reshape(*shape[:2], 1)).ravel()
-        available = np.zeros(shape, bool)
-        available.ravel()[cells] = True
-        if not has_means:
-            return {"available": available}
-        if self._means.size < available.size:  # fresh memory would cost more than all the rest
-            self._means = np.zeros(available.size)
-        self._means[self._cells] = 0.0
-        self._means[cells], self._cells = means.ravel(), cells
-        return {"available": available, "means": self._means[: available.size].reshape(shape)}
+        available = np.zeros((*shelf.shape[:2], self._arms), bool)
+        if has_means and not len(self._means):  # fresh memory would cost more than all the rest
+            self._means, self._last = np.zeros(available.shape), shelf
+        given = means if has_means else self._means
+        kernels.spread(shelf, given, self._last, available, self._means)
+        self._last = shelf
+        return {"available": available, "means": self._means[: len(shelf)] if has_means else means}
 
 
 def own_totals(dynamics: Dynamics) -> dict[str, float]:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         optimistic,
         screen,
         settle,
+        spread,
     )
     from incentive_arena.kernels.ridge import (
         draw_arms,
@@ -50,6 +51,7 @@ __all__ = [
     "screen",
     "settle",
     "show_features",
+    "spread",
     "square_roots",
 ]
 

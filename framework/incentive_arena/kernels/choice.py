@@ -15,10 +15,12 @@ from incentive_arena.kernels.compiler import (
     Floats,
     Floats1,
     Floats2,
+    Floats3,
     Int,
     Ints,
     Ints1,
     Ints2,
+    Ints3,
     Mask,
     Mask2,
     OutFloats1,
@@ -26,6 +28,7 @@ from incentive_arena.kernels.compiler import (
     OutFloats3,
     OutInts1,
     OutInts2,
+    OutMask3,
     exact_kernel,
     kernel,
     summing_kernel,
@@ -120,6 +123,21 @@ def best_and_average(
             _highest(means[row], available[row]),
             _mean(means[row], available[row]),
         )
+
+
+@kernel
+def spread(
+    shelf: Ints3, given: Floats3, last: Ints3, available: OutMask3, means: OutFloats3
+) -> None:
+    """From (rounds, runs, k) to all the arms. `means` is empty, or holds the `last` shelves."""
+    for t, run in np.ndindex(shelf.shape[:2]):
+        for a in shelf[t, run]:
+            available[t, run, a] = True
+        if len(means):
+            for a in last[t, run]:
+                means[t, run, a] = 0.0
+            for slot, a in enumerate(shelf[t, run]):
+                means[t, run, a] = given[t, run, slot]
 
 
 @kernel

@@ -38,6 +38,7 @@ type Floats3 = Annotated[Floats, _array(float64, 3)]
 type Floats4 = Annotated[Floats, _array(float64, 4)]
 type Ints1 = Annotated[Ints, _array(int64, 1)]
 type Ints2 = Annotated[Ints, _array(int64, 2)]
+type Ints3 = Annotated[Ints, _array(int64, 3)]
 type Mask1 = Annotated[Mask, _array(boolean, 1)]
 type Mask2 = Annotated[Mask, _array(boolean, 2)]
 type Float = Annotated[float, float64]
@@ -50,6 +51,7 @@ type OutFloats3 = Annotated[Floats, float64[:, :, ::1]]
 type OutFloats4 = Annotated[Floats, float64[:, :, :, ::1]]
 type OutInts1 = Annotated[Ints, int64[::1]]
 type OutInts2 = Annotated[Ints, int64[:, ::1]]
+type OutMask3 = Annotated[Mask, boolean[:, :, ::1]]
 
 
 def _decorator[Function: Callable[..., Any]](*liberties: str) -> Callable[[Function], Function]:

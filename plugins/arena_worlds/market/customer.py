@@ -5,6 +5,7 @@ import numpy as np
 
 from arena_worlds.market.figures import assumed
 from incentive_arena import Floats, Outcome, Setting, UserModel, Visit, parameter
+lazy from arena_worlds.market.shelves import compiled
 
 
 @attrs.define
@@ -26,31 +27,33 @@ class Customer(UserModel):
     )
 
     def start(self, setting: Setting) -> None:
-        mean, self.spread = np.moveaxis(setting.public["quality"][..., None], -2, 0)
+        mean, spread = np.moveaxis(setting.public["quality"][..., None], -2, 0)
         # The prior counts as this many ratings, which makes each estimate a posterior mean.
-        prior = np.square(setting.noise / self.spread)
+        prior = np.square(setting.noise / spread)
         raters, average = setting.public["raters"], setting.public["average"]
         self.weights = prior + raters
-        presumed = mean - self.caution * self.spread
-        self.beliefs = (prior * presumed + raters * average) / self.weights
-        self.rng = setting.rng
+        presumed = mean - self.caution * spread
+        beliefs = (prior * presumed + raters * average) / self.weights
+        self.beliefs = self.values = np.ascontiguousarray(beliefs, np.float64)
+        self.rng, self.whim_size = setting.rng, np.array(self.whim * spread, np.float64)
         # Places in the flattened arrays are the fastest index.
-        self.first_places = np.arange(raters.size).reshape(raters.shape)[..., 0].copy()
+        self.first_places = np.arange(0, raters.size, raters.shape[-1])
 
     def arrive(self, visit: Visit) -> None:
-        features, seen = visit.features, slice(None)
-        if visit.shelf is not None:
-            places = visit.shelf + self.first_places[..., None]
-            features, seen = features.reshape(self.beliefs.size, -1).take(places, 0), places.ravel()
-        appeal = np.matvec(features, visit.traits)
-        if self.whim:
-            appeal += self.whim * self.spread * self.rng.standard_normal(appeal.shape[-1])
-        self.seen, self.appeal = seen, appeal
+        beliefs, shelf, tastes = self.beliefs, visit.shelf, visit.traits
+        seen = (beliefs if shelf is None else shelf).shape
+        whims = self.rng.standard_normal(seen[-1]) if self.whim else np.zeros(seen)
+        if shelf is None:
+            self.values = beliefs + (np.matvec(visit.features, tastes) + self.whim_size * whims)
+            return
+        factors = np.ascontiguousarray(visit.features, np.float64)
+        if (beliefs.shape, np.shape(tastes)) != (factors.shape[:2], factors.shape[::2]):
+            raise ValueError("a customer needs ratings for each item, and a taste for each feature")
+        self.values = beliefs.copy()
+        compiled.appraise(shelf, factors, tastes, whims, self.whim_size, beliefs, self.values)
 
     def estimates(self) -> Floats:
-        estimates: Floats = self.beliefs.copy()
-        estimates.ravel()[self.seen] += self.appeal.ravel()
-        return estimates
+        return self.values
 
     def observe(self, outcome: Outcome) -> None:
         at, rating = self.first_places + outcome.arm, outcome.reward

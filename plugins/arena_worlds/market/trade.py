@@ -6,6 +6,7 @@ import attrs
 import numpy as np
 
 from incentive_arena import Conditions, Dynamics, Floats, Ints, Mask, Pulls
+lazy from arena_worlds.market.shelves import compiled
 
 if TYPE_CHECKING:
     from arena_worlds.market.scenario import Market
@@ -32,6 +33,7 @@ class Trade(Dynamics):
         market, items = self.market, len(self.quality)
         # For a shelf that holds much of the range, it is faster to work on every item.
         self.has_shelves = market.version > 1 and 3 * market.offered <= items
+        self.factors = np.ascontiguousarray(self.factors, np.float64)  # as the kernel takes them
         self.by_age = np.argsort(self.launch, kind="stable")
         self.launches = self.launch[self.by_age]
         width = market.offered if self.has_shelves else items
@@ -39,13 +41,14 @@ class Trade(Dynamics):
 
     def conditions(self, t: Ints, rng: np.random.Generator) -> Conditions:
         model, shelf, available = self.market.pool, None, None
-        lots = rng.random((len(t), 1 + self.has_shelves * self.market.offered)).T
-        person = np.searchsorted(model.visits, lots[0] * model.visits[-1], side="right")
-        tastes = model.tastes.take(person, axis=0)
+        lots = rng.random((len(t), 1 + self.has_shelves * self.market.offered))
+        person = np.searchsorted(model.visits, lots[:, 0] * model.visits[-1], side="right")
+        tastes = np.ascontiguousarray(model.tastes.take(person, axis=0), np.float64)
         if self.has_shelves:
             on_sale = np.searchsorted(self.launches, t, side="right")
-            shelf = self.by_age.take(_samples(on_sale, lots[1:]).T)
-            means = self.quality.take(shelf) + np.matvec(self.factors.take(shelf, axis=0), tastes)
+            shelf = np.empty((len(t), self.market.offered), np.int64)
+            items = self.by_age, self.quality, self.factors, np.full(len(self.by_age), -1)
+            compiled.draw(on_sale, lots, tastes, *items, shelf, means := np.empty(shelf.shape))
         else:
             available, means = self.launch <= t[:, None], self.quality + tastes @ self.factors.T
         return Conditions(
@@ -74,19 +77,3 @@ class Trade(Dynamics):
             "money_net": market.worth * (self.rating + elsewhere) + margins - self.paid,
             "new_item_visits": self.of_new,
         }
-
-
-def _samples(sizes: Ints, lots: Floats) -> Ints:
-    """(k, rounds): k different numbers below each size, by Floyd's method, from uniform `lots`.
-
-    Where a size is below k, every number is taken and 0 fills the rest.
-    """
-    tops = (sizes + np.arange(-len(lots), 0)[:, None]).clip(0)
-    first = np.arange(len(sizes)) * sizes.max()
-    picks = (lots * (tops + 1)).astype(np.int64, order="C") + first
-    taken = np.zeros(len(sizes) * sizes.max(), bool)
-    for pick, top in zip(picks, tops + first, strict=True):
-        np.putmask(pick, taken[pick], top)
-        taken[pick] = True
-    samples: Ints = picks - first
-    return samples

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from arena_worlds import Market, Ratings
-from arena_worlds.market.trade import _samples
+from arena_worlds.market.shelves import compiled
 from helpers import play
 from incentive_arena import InputError
 
@@ -139,11 +139,15 @@ def test_from_frame_takes_the_customers_parameters():
         Market.from_frame(frame, **{"user.caushun": 2})
 
 
+def shelves_of_three(on_sale, visits):
+    lots, shelves = np.random.default_rng(0).random((visits, 3)), np.empty((visits, 3), np.int64)
+    items = np.arange(5), np.zeros(5), np.zeros((5, 3)), np.full(5, -1)
+    compiled.draw(np.full(visits, on_sale), lots, lots, *items, shelves, np.empty((visits, 3)))
+    return shelves
+
+
 def test_every_shelf_is_equally_likely():
-    lots = np.random.default_rng(0).random((3, 20_000))
-    shelves, counts = np.unique(
-        np.sort(_samples(np.full(20_000, 5), lots).T), axis=0, return_counts=True
-    )
+    shelves, counts = np.unique(np.sort(shelves_of_three(5, 20_000)), axis=0, return_counts=True)
     assert (np.diff(shelves) > 0).all()
     np.testing.assert_allclose(counts, np.full(10, 2000), atol=150)
-    assert set(_samples(np.array([2]), lots[:, :1]).ravel()) == {0, 1}
+    assert set(shelves_of_three(2, 1).ravel()) == {0, 1}
