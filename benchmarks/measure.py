@@ -50,13 +50,17 @@ class Cost(NamedTuple):
     """The peak resident memory of the command's largest process."""
 
 
-def command_cost(arguments, store):
-    command = [Path(sys.executable).with_name("arena"), *arguments.split()]
+def command_cost(arguments, folder):
+    return process_cost([Path(sys.executable).with_name("arena"), *arguments.split()], folder)
+
+
+def process_cost(command, folder):
+    """It works in `folder`, and has its store there."""
     started = time.perf_counter()
-    environment = os.environ | {"ARENA_CACHE_DIR": str(store)}
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
+    environment = os.environ | {"ARENA_CACHE_DIR": str(folder)}
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment, cwd=folder)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"arena {arguments} failed")
+        sys.exit(f"{command} failed")
     kilobytes = usage.ru_maxrss / (1024 if psutil.MACOS else 1)
     return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, kilobytes / 1024)
