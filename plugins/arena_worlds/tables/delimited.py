@@ -42,14 +42,15 @@ class TextSheet(Sheet):
         self._write_copy()
         named, most = len(self.names), len(self.rows[0])
         cells = [f"c{c}" for c in range(max(map(len, self.rows)) + _SPARE_COLUMNS)]
-        # A short row must be blank throughout, and a long one past the last name.
-        whole, end = (f"concat({', '.join(cells[start:])})" for start in (0, named))
         rows = f"""
-            SELECT [{", ".join(cells[:named])}] AS cells FROM read_csv($1, delim = $2, columns = $3,
-                quote = '"', escape = '"', nullstr = chr(1), null_padding = true, header = false,
-                auto_detect = false, parallel = false)
-            WHERE CASE WHEN c{named - 1} IS NOT NULL AND c{most} IS NULL THEN true
-                WHEN regexp_matches(if(c{named - 1} IS NULL, {whole}, {end}), '[^{SPACE}]')
+            SELECT cells FROM (
+                SELECT [{", ".join(cells[:named])}] AS cells, c{named - 1} IS NULL AS is_short,
+                    if(c{most} IS NULL, '', concat({", ".join(cells[named:])})) AS surplus
+                FROM read_csv($1, delim = $2, columns = $3, quote = '"', escape = '"',
+                    nullstr = chr(1), null_padding = true, header = false, auto_detect = false,
+                    parallel = false))
+            WHERE CASE WHEN surplus = '' AND NOT is_short THEN true
+                WHEN regexp_matches(if(is_short, array_to_string(cells, ''), surplus), '[^{SPACE}]')
                 THEN error('a row is too short or too long') ELSE true END"""
         types = dict.fromkeys(cells, "VARCHAR")
         try:

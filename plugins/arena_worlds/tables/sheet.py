@@ -113,7 +113,8 @@ class Sheet:
 
     def _load(self, select: str, rows: str, *values: object) -> None:
         anywhere = f"regexp_matches(array_to_string(cells, ''), '[^{SPACE}]')"
-        filled = f"if(cells[1] BETWEEN '!' AND '~', true, {anywhere})"  # quick for most rows
+        # A look at the first cell settles most rows.
+        filled = f"if(cells[1] >= '!' AND NOT prefix(cells[1], '\xa0'), true, {anywhere})"
         query = f"CREATE TABLE cells AS FROM ({rows}) {select} WHERE {filled}"
         self.database.execute(query, values)
 

@@ -25,6 +25,7 @@ MAX_UNPACKED = 10**9
 """Bytes. A plain file has no limit, since its size is no surprise."""
 _GZIP, _ZIP, _PARQUET, _XLS = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _FORMATS = "use delimited text, JSON Lines, Parquet or a workbook, plain or in a gzip or a zip"
+_ROWS = "[unpack(COLUMNS(*)::VARCHAR)] AS cells"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "content.xml"}
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, CalamineError, duckdb.Error)
 _KNOWN_DTYPE = re.compile(r"(?i)u?int\d+|float(32|64)|bool(ean)?|str(ing)?|object|datetime64.*")
@@ -51,7 +52,9 @@ def opened(source: object, roles: Sequence[Role]) -> Iterator[Sheet]:
             if isinstance(source, Path):
                 forms = _file(sheet, _unpacked(sheet, source, Path(scratch)), Path(scratch, "copy"))
             else:
-                forms = [_holding(sheet, _frame(sheet, source))]
+                table = _frame(sheet, source)
+                table.select(_ROWS).create("source")  # a view would inspect the frame anew
+                forms = [attrs.evolve(sheet, own_names=table.columns)]
             if not (starts := [start for form in forms for start in form.starts(roles)]):
                 raise sheet.fault(f"it holds no table; {_FORMATS}")
             _, row, form = max(starts, key=lambda start: start[0])
@@ -67,7 +70,8 @@ def _file(sheet: Sheet, path: Path, copy: Path) -> list[Sheet]:
     if _starts(path, _PARQUET):  # from a copy, since DuckDB takes * and [] in a name for a pattern
         table = database.read_parquet(str(shutil.copyfile(path, copy)))
         _require_small(sheet, 2 * len(table) * len(table.columns))
-        return [_holding(sheet, table)]
+        table.select(_ROWS).create_view("source")
+        return [attrs.evolve(sheet, own_names=table.columns)]
     if _starts(path, _ZIP, _XLS):
         database.register("source", {"cells": np.fromiter(_workbook(sheet, path), dtype=object)})
         return [sheet]
@@ -80,7 +84,8 @@ def _file(sheet: Sheet, path: Path, copy: Path) -> list[Sheet]:
             shutil.copyfileobj(text, target)
         keys = database.read_json(str(copy), maximum_depth=1, records="true").columns
         table = database.read_json(str(copy), columns=dict.fromkeys(keys, "VARCHAR"))
-        return [_holding(sheet, table, origin=0)]
+        table.select(_ROWS).create_view("source")
+        return [attrs.evolve(sheet, own_names=keys, origin=0)]
     if group := re.match(r"\d+:(?=\n)", start):
         problem = f"its rows are grouped under lines such as {group[0]!r}, which is no known layout"
         raise sheet.fault(f"{problem}; give each row a column for its item")
@@ -98,11 +103,6 @@ def _encoding(path: Path) -> str:
         telling = b"".join(block for block in blocks if not block.isascii() or b"\0" in block)
     found = chardet.detect(telling, max_bytes=len(telling) + 1, include_encodings=_ENCODINGS)
     return found["encoding"] or "utf-8"
-
-
-def _holding(sheet: Sheet, table: duckdb.DuckDBPyRelation, origin: int = 1) -> Sheet:
-    table.select("[unpack(COLUMNS(*)::VARCHAR)] AS cells").create_view("source")
-    return attrs.evolve(sheet, own_names=table.columns, origin=origin)
 
 
 def _frame(sheet: Sheet, frame: Any) -> duckdb.DuckDBPyRelation:
