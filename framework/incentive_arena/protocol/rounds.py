@@ -192,7 +192,9 @@ class Round:
         With it come the top and the length of its interval: that score, and twice its bonus.
         In a batch, `radius` is one number or has shape (runs, 1).
         """
-        _, available = self._with_runs(ridge.means)
+        available = np.ascontiguousarray(self.available, np.bool_)
+        if not ridge.means.shape == available.shape == self._tie_order.shape:
+            _, available = self._with_runs(ridge.means)
         if (found := ridge._optimistic(radius, available, self._tie_order)) is None:
             raise RunError(_NAN)
         return found

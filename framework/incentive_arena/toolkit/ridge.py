@@ -67,7 +67,7 @@ class Ridge:
         self._widths: Floats | None = None
         self._arm, self._reward = np.zeros(len(features), np.int64), np.zeros(len(features))
         self._every_run = np.ones(len(features), bool)
-        self._radius = np.zeros((len(features), 1))
+        self._radius, self._scores = np.zeros((len(features), 1)), np.empty(0)
         self.updates: PerRun = 0
         """How many pulls it has learnt from: a count for each run, once `where` sets them apart."""
         self._solve_at = _SAFE_FALL / np.maximum(largest, 1.0)
@@ -161,13 +161,16 @@ class Ridge:
             self._radius.fill(radius)  # half the cost of assigning
         else:
             self._radius[...] = radius
-        variances, (runs, arms) = self._form.variances(), available.shape
+        form, (runs, arms) = self._form, available.shape
+        variances = form.variances()
+        if arms != len(self._scores):
+            self._scores = np.empty(arms)
         if runs != len(variances):
             raise ValueError(f"a batch of {runs} runs needs a Ridge with features for each")
         arm, top, length = np.empty(runs, _INT), np.empty(runs), np.empty(runs)
         if kernels.optimistic(
-            self._form.means, variances, _LARGEST_VARIANCE, self._radius, available, tie_order,
-            np.empty(arms), arm, top, length,
+            form.means, variances, _LARGEST_VARIANCE, self._radius, available, tie_order,
+            self._scores, arm, top, length,
         ):  # fmt: skip
             return (arm, top, length) if self._batched else (arm[0], top[0], length[0])
         if (variances > _LARGEST_VARIANCE).any():
