@@ -4,6 +4,7 @@ An offer is three arrays: the `named` arm or -1, its `amount`, and a `menu`, whi
 """
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ from incentive_arena.kernels.compiler import (
     summing_kernel,
 )
 
-_ROUNDING = 1e-10
+_ROUNDING, _LARGEST = 1e-10, sys.float_info.max
 _ARM_BITS, _UNSIGNED_BITS = 2**32 - 1, 2**63 - 1
 _LOWEST_KEY = int(np.float64(-math.inf).view(np.int64)) ^ _UNSIGNED_BITS
 
@@ -217,16 +218,18 @@ def screen(
     unnamed = 0
     for run in range(len(named)):
         arm, left = named[run], budget[run]
-        faults = int(not 0 <= amount[run] < math.inf)
+        faults, unusual, most = int(not 0 <= amount[run] < math.inf), 0, min(left, _LARGEST)
         for a in range(menu.shape[1]):
-            faults += not (menu[run, a] >= 0) & (menu[run, a] < math.inf)
+            unusual += not (menu[run, a] >= 0) & (menu[run, a] <= most)
+        for a in range(menu.shape[1] if unusual else 0):
+            pay = menu[run, a]
+            valid = (pay >= 0) & (pay < math.inf)
+            faults, menu[run, a] = faults + (not valid), min(pay, left) if valid else pay
         if faults or not (arm == -1 or (0 <= arm < available.shape[1] and available[run, arm])):
             return run, unnamed
         unnamed += arm == -1
         if left < math.inf:
             amount[run] = min(amount[run], left)
-            for a in range(menu.shape[1]):
-                menu[run, a] = min(menu[run, a], left)
             if arm >= 0 and menu.shape[1]:
                 amount[run] = min(amount[run], left - menu[run, arm])
     return -1, unnamed
