@@ -340,3 +340,21 @@ def test_a_released_log_is_read_and_left_as_it_was(name, tmp_path):
         promised = [[t.payments.get(arm, 0) for arm in read.arms] for t in campaign.open_tickets()]
         assert read.promised(read.answer == "open").tolist() == promised
     assert read_campaign(folder / name).person.tolist() == read.person.tolist()
+
+
+def test_reading_a_log_leaves_its_menus_on_disk(create, path):
+    def peak_bytes():
+        tracemalloc.start()
+        read = read_campaign(path)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert read.promised([0]).min() > 0
+        return peak
+
+    arms = list(map(str, range(1000)))
+    campaign = create("pilot", arms=arms, public={"raters": [0] * 1000})
+    campaign.offer()
+    before = peak_bytes()
+    for _ in range(50):
+        campaign.offer()
+    assert peak_bytes() - before < 50 * 1000  # a byte for each amount, which takes eight

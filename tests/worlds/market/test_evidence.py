@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 from arena_worlds import Market, Ratings
+from arena_worlds.market.customer import Customer
 from arena_worlds.market.shelves import compiled
 from helpers import play
-from incentive_arena import InputError
+from incentive_arena import InputError, Rng, Setting, Visit
 
 DAY = 86_400
 
@@ -151,3 +152,11 @@ def test_every_shelf_is_equally_likely():
     assert (np.diff(shelves) > 0).all()
     np.testing.assert_allclose(counts, np.full(10, 2000), atol=150)
     assert set(shelves_of_three(2, 1).ravel()) == {0, 1}
+
+
+def test_tastes_that_do_not_fit_the_items_never_reach_the_kernel():
+    customer, features, record = Customer(), np.ones((1, 4, 2)), np.zeros((1, 4))
+    public = {"raters": record, "average": record, "quality": np.ones((1, 2))}
+    customer.start(Setting(features, 1, 1.0, Rng.seeded("user", [0]), public=public))
+    with pytest.raises(ValueError, match="a taste for each feature"):
+        customer.arrive(Visit(0, features, record, traits=np.ones((1, 3)), shelf=np.array([[1]])))
