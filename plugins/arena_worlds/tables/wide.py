@@ -43,12 +43,18 @@ def read_wide(source: object, options: RatedOptions) -> Cells:
     for noun, lines in [("row", values), ("column", values.T)]:
         if options.check_columns and _ends_in_summary(lines):
             raise sheet.fault(f"its last {noun} is the sum or the mean of the others; remove it")
-    if not options.user_column and _is_off_the_scale(values):
-        raise sheet.fault(
-            "its values lie outside the other columns' ratings; if it names people, set "
-            f"user_column={sheet.listed(columns[0])[1:-1]}, and otherwise remove it",
-            column=columns[0],
-        )
+    # Ids are likely to come first. Elsewhere, such as an age, a column must lie far outside.
+    largest = int(np.nan_to_num(np.abs(values)).max(axis=0).argmax())
+    for place, spans, checked in (
+        (0, 0, not options.user_column),
+        (largest, 2, options.check_columns),
+    ):
+        if checked and _is_off_the_scale(np.roll(values, -place, axis=1), spans):
+            raise sheet.fault(
+                "its values lie outside the other columns' ratings; if it names people, set "
+                f"user_column={sheet.listed(columns[place])[1:-1]}, and otherwise remove it",
+                column=columns[place],
+            )
     if _is_off_the_scale(values.T) and not sheet.has_header and options.header == "auto":
         problem = "its values lie outside the other rows' ratings; set header=yes or header=no"
         raise sheet.fault(problem, sheet.first_row)
@@ -97,10 +103,11 @@ def _ends_in_summary(values: Floats) -> bool:
     return bool(counts.max() > 2 and (is_mean or (is_sum and (last > np.nanmax(rest)).any())))
 
 
-def _is_off_the_scale(values: Floats) -> bool:
-    """Whether most of the first column lies beyond all the others."""
+def _is_off_the_scale(values: Floats, spans: int = 0) -> bool:
+    """Whether most of the first column lies beyond all the others, by so many times their range."""
     first, rest = values[:, 0], values[:, 1:]
     if not rest.size:
         return False
     low, high = np.fmin.reduce(rest, axis=None), np.fmax.reduce(rest, axis=None)
-    return bool(2 * ((first < low) | (first > high)).sum() > len(first))
+    beyond = np.maximum(low - first, first - high) > spans * (high - low)
+    return bool(2 * beyond.sum() > len(first))

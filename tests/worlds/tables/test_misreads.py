@@ -266,6 +266,20 @@ def test_the_totals_of_a_pivot_table_are_no_person_and_no_item(summary, axis, no
         read_wide(pd.DataFrame(table), RatedOptions())
 
 
+@pytest.mark.parametrize("place", [1, 2, _STARS.shape[1]])
+def test_an_age_among_the_items_is_no_item_but_a_favourite_is(place):
+    def with_column(values):
+        frame = pd.DataFrame(_STARS).add_prefix("film ")
+        frame.insert(place, "odd", values)
+        return frame
+
+    with pytest.raises(InputError, match="column 'odd': its values lie outside"):
+        read_wide(
+            with_column(np.resize([34, 21, 58, 45], len(_STARS))), RatedOptions(missing="none")
+        )
+    assert "odd" in read_wide(with_column(_STARS.max() + 1), RatedOptions(missing="none")).item_ids
+
+
 def test_a_total_of_one_column_is_no_person_but_one_rating_is(save):
     table = text([("user", *"abc"), ("p", 1, 2, 3), ("q", 3, 2, 1), ("r", 2, 5, 2)])
     assert read_wide(save(f"{table}s,2,,\n"), RatedOptions()).people.max() == 3
