@@ -42,7 +42,7 @@ _out = click.option(
 def decide_command(market: str, format: str, out: Path | None, **choices: Any) -> None:
     """Choose a way to pay, and measure its gain over paying nothing on fresh seeds.
 
-    By default the choice is among launch bonuses and the flagship. Give your own money's terms
+    By default the choice is among launch bonuses and trial-auction. Give your own money's terms
     as worth=, sway= and margin=; `arena list` shows the market's other parameters.
     """
 

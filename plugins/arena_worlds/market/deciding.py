@@ -17,7 +17,7 @@ from arena_worlds.market.assumptions import (
     hopes,
     typed,
 )
-from arena_worlds.market.decision import Decision, Plan
+from arena_worlds.market.decision import NO_MARGIN, Decision, Plan
 from arena_worlds.market.figures import Figure
 from arena_worlds.market.gains import Estimate, Gain
 from arena_worlds.market.pilot import LogPath, PilotFindings
@@ -43,7 +43,7 @@ def decide(
     plugins: Any = (),
     **workers: Any,
 ) -> Decision:
-    """Choose among `mechanisms`, by default bonuses and the flagship, and measure the choice.
+    """Choose among `mechanisms`, by default bonuses and `trial-auction`, and measure the choice.
 
     `pilot` is the log of a pilot, whose measurements replace the market's figures.
     `figures` replace the market's own, by name, and bring their ranges into the answer. `budget`
@@ -157,6 +157,11 @@ class _Trials:
 
     def against(self, plan: Plan) -> Iterator[tuple[str, Plan]]:
         """The plan at each end of each range, and then with the guesses wrong together."""
+        # The model may overrate the sales that coupons win, so those alone never make it "pay".
+        if self.market.margin and self.figures["sway"].source != "pilot":
+            markets = {"market": changed(self.market, {"margin": 0.0})}
+            found = measured(self.play, markets, plan.spec, plan.budget, self.fewer, self.seeds)
+            yield NO_MARGIN, attrs.evolve(plan, gain=found["market"])
         worst: dict[str, float] = {}
         for name, figure in self.figures.items():
             rows = [(self.under(change, plan), change) for change in ends(name, figure)]

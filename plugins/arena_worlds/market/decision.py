@@ -13,9 +13,12 @@ from arena_worlds.market.figures import Figure
 from arena_worlds.market.gains import Gain
 from arena_worlds.market.page import HasPage, Page
 from arena_worlds.market.scenario import Market
-from arena_worlds.market.words import number, span
+from arena_worlds.market.words import meaning, number, span
 
 _SOURCES = {"file": "the file", "pilot": "a pilot", "user": "you", "guess": "a guess"}
+_IN_RECORDS = ("rated", "buying", "margin", "horizon", "new", "delay")
+NO_MARGIN = "margin=0"
+"""The row of `what_if` that shows whether a gain rests on added sales."""
 
 
 @attrs.frozen
@@ -90,6 +93,29 @@ class Decision(HasPage):
             for change, plan in ({"": self.plan} | self.what_if).items()
         ]
 
+    def campaign_terms(self, *launches: str) -> dict[str, Any]:
+        """The arguments of `Campaign.create` that run the plan as it was simulated.
+
+        The arms are the market's items and `launches`, the ids of items with no ratings yet.
+        A reward is a rating less `market.origin`, and must lie within the file's scale.
+        """
+        market, model, unrated = self.market, self.market.pool, [0.0] * len(launches)
+        return {
+            "mechanism": self.plan.spec,
+            "budget": self.plan.budget,
+            "arms": [*model.ids, *launches],
+            "public": {
+                "raters": [*model.raters, *unrated],
+                "average": [*(model.average - market.origin), *unrated],
+                "quality": [model.level - market.origin, model.spread],
+            },
+            "rewards": (model.low - market.origin, model.high - market.origin),
+            "noise": market.noise,
+            "horizon": market.horizon,
+            "outside": market.outside,
+            "price": 1 / market.worth,
+        }
+
     def page(self) -> Page:
         return decision_page(self)
 
@@ -100,7 +126,7 @@ class Decision(HasPage):
     def headline(self) -> str:
         plan, pilot = self.plan, self.proposed_pilot
         if self.pay:
-            return f"Pay. {plan.rule} Spend at most {plan.budget:,.10g}."
+            return f"Pay. {plan.rule} Spend at most {plan.budget:,.10g}.{self._harm}"
         if self.verdict == "too little signal":
             return (
                 "Do not pay. The file has too little signal: its items' ratings differ by no more "
@@ -108,18 +134,48 @@ class Decision(HasPage):
                 "each item may; so may fewer items, with items=N."
             )
         if pilot and self.turns_on:
+            if plan.pays and self.turns_on == NO_MARGIN:
+                return (
+                    "Run a pilot. The plan below surely gains only through the margin on added "
+                    "sales, and no file shows how many sales a coupon really wins."
+                    f"{self._harm}{self._before(pilot)}"
+                )
             if plan.pays:
                 why = f"The plan below gains, but not surely if {self.turns_on}."
             else:
                 most = number(self.what_if[self.turns_on].gain.net.mean)
                 why = f"No plan surely gains as things stand. One gains {most} if {self.turns_on}."
             if self.verdict == "run a pilot":
-                return f"Run a pilot. {why} Measure that, or set it if you know it."
+                advice = f"Measure that, or set it if you know it.{self._before(pilot)}"
+                return f"Run a pilot. {why} {advice}"
             return f"Do not pay. {why} A pilot to find out would cost {number(pilot.cost)}."
         if plan.gain.net.mean > 0:
             return "Do not pay yet. The best plan, below, cannot be told from paying nothing."
         nearest = "is below" if plan.gain.paid.mean else "paid nobody"
         return f"Do not pay. No plan that was tried shows a gain. The nearest {nearest}."
+
+    @property
+    def _harm(self) -> str:
+        ratings = self.plan.gain.ratings
+        if ratings.mean >= 0:
+            return ""
+        return f" Under this plan, customers {'may ' * (ratings.high >= 0)}end up with worse items."
+
+    def _before(self, pilot: Pilot) -> str:
+        """What to know before paying for a pilot."""
+        gain, visits, faults = self.plan.gain.net.mean, self.market.horizon, []
+        if self.plan.pays and pilot.cost > gain:
+            faults.append(
+                f"pays out more ({number(pilot.cost)}) than the plan gains ({number(gain)})"
+            )
+        if pilot.visits > visits:
+            faults.append(f"takes more visits ({pilot.visits:,}) than the plan has ({visits:,})")
+        text = f" The pilot {' and '.join(faults)}, so run it only if later campaigns will use it."
+        text *= bool(faults)
+        guessed = [name for name, figure in self.figures.items() if figure.source == "guess"]
+        if free := [name for name in _IN_RECORDS if name in guessed]:
+            text += f" First give what your own records show for free: {', '.join(free)}."
+        return text
 
     @property
     def answer(self) -> str:
@@ -131,7 +187,8 @@ class Decision(HasPage):
         width = max(14, len(self.market.pool.unit) + 10)
         facts = "\n".join(f"  {name:{width}}{text}" for name, text in self.facts)
         headers, align = ["figure", "value", "range", "from"], ["left", "right", "right", "left"]
-        sources = tabulate(self.sources, headers, colalign=align, disable_numparse=True)
+        rows = [[*row, textwrap.fill(source, 34)] for *row, source in self.sources]
+        sources = tabulate(rows, headers, colalign=align, disable_numparse=True)
         return "\n\n".join([headline, facts, sources, textwrap.fill(self.method, 100)])
 
     @property
@@ -182,6 +239,9 @@ class Decision(HasPage):
                 f"if a {unit} is worth {number(gain.break_even)} to you; "
                 f"a sure gain needs about {number(sure)}"
             )
+        elif gain.ratings.high < 0 and gain.cost < 0:
+            most = number(gain.cost / gain.ratings.mean)
+            even = f"it loses {unit}s, so it loses money if one is worth over {most} to you"
         rows = [
             ("plan" if self.pay else "best plan", _typed(self.plan)),
             ("tried on", f"{len(market.pool.ids):,} items, {market.new_items:,} of them new"),
@@ -194,15 +254,15 @@ class Decision(HasPage):
         ]
         if (pilot := self.proposed_pilot) and self.verdict == "run a pilot":
             size = f"for {pilot.visits:,} visits; it costs about {number(pilot.cost)}"
-            rows.insert(0, ("pilot", f"{_typed(pilot)} {size}"))
+            rows.insert(0, ("pilot", f"{_typed(pilot)}, {size}"))
         return rows
 
     @property
     def sources(self) -> list[list[str]]:
-        """Each figure's name, value, range and source."""
+        """Each figure's meaning and name, value, range and source."""
         return [
             [
-                name,
+                f"{meaning(name, self.market.pool.unit)} ({name})",
                 number(figure.value),
                 f"{number(figure.low)} to {number(figure.high)}" * (figure.low < figure.high),
                 ": ".join(filter(None, [_SOURCES[figure.source], figure.basis])),
@@ -228,4 +288,4 @@ def _answer(plan: Plan) -> str:
 
 
 def _typed(plan: Plan | Pilot) -> str:
-    return f"{plan.spec} --budget {plan.budget:.10g}"
+    return f"{plan.spec} with a budget of {plan.budget:,.10g}"

@@ -3,25 +3,11 @@
 from typing import TYPE_CHECKING
 
 from arena_worlds.market.page import Intervals, Page, Table
-from arena_worlds.market.words import number
+from arena_worlds.market.words import meaning, number
 
 if TYPE_CHECKING:
     from arena_worlds.market.decision import Decision
 
-_MEANINGS = {
-    "new_quality": "new items' lead in quality",
-    "user.caution": "distrust of unrated items",
-    "rated": "share of buyers who rate",
-    "buying": "share of visitors who buy",
-    "sway": "coupon that makes up for a {unit}",
-    "worth": "worth of a {unit} to you",
-    "margin": "margin on a sale",
-    "new": "share of items that are new",
-    "horizon": "number of visits",
-    "offered": "number of items looked at",
-    "delay": "wait for a rating, in visits",
-    "user.whim": "part of chance in a choice",
-}
 _UNITS = (
     "A lead in quality, distrust and the part of chance are in standard deviations of the items' "
     "quality, one of which is {spread} {unit}s."
@@ -31,12 +17,9 @@ _UNITS = (
 def decision_page(decision: Decision) -> Page:
     unit, plan, headline = decision.market.pool.unit, decision.plan, decision.headline
 
-    def meaning(name: str) -> str:
-        return _MEANINGS.get(name, name).format(unit=unit)
-
     def in_words(change: str) -> str:
         *others, last = (
-            f"the {meaning(name)} is {number(float(value))}"
+            f"the {meaning(name, unit)} is {number(float(value))}"
             for name, _, value in (part.partition("=") for part in change.split(","))
         )
         return f"{', '.join(others)} and {last}" if others else last
@@ -52,7 +35,6 @@ def decision_page(decision: Decision) -> Page:
         f"Net gain in money of {'this' if plan.pays else 'the best'} plan, over paying nothing",
         [(label, (net := case.gain.net).mean, net.low, net.high) for label, case in cases.items()],
     )
-    rows = [[f"{meaning(name)} ({name})", *rest] for name, *rest in decision.sources]
     headers, align = ["figure", "value", "range", "from"], ["left", "right", "right", "left"]
     units = _UNITS.format(spread=number(decision.market.pool.spread), unit=unit)
     return Page(
@@ -60,6 +42,6 @@ def decision_page(decision: Decision) -> Page:
         headline,
         [("in words", plan.rule)] * (not decision.pay) + decision.facts,
         [chart],
-        [Table("The figures, and where each came from", headers, rows, align)],
+        [Table("The figures, and where each came from", headers, decision.sources, align)],
         [*decision.pilot_notes, *filter(None, [decision.table_note]), decision.method, units],
     )

@@ -14,7 +14,7 @@ from arena_worlds.market.figures import Figure
 from arena_worlds.market.qualities import Scale
 from arena_worlds.market.scenario import Market
 from arena_worlds.market.visits import Record, Visits
-from arena_worlds.market.words import number
+from arena_worlds.market.words import count, number
 from incentive_arena import InputError
 from incentive_arena.support import CampaignHistory, read_campaign
 
@@ -40,7 +40,7 @@ class PilotFindings:
         measures = dict.fromkeys(["sway", "caution", "buying"], Measure())
         measures["rated"], others = behaviour.rated(visits), {}
         if (sales := int(visits.is_chosen.sum())) < FEWEST_SALES:
-            why = f"it has {sales} purchases, and needs {FEWEST_SALES} at the very least"
+            why = f"it has {count(sales, 'purchase')}, and needs {FEWEST_SALES} at the very least"
         else:
             choices = Choices.fit([visits], scale)
             measures["sway"], measures["caution"] = behaviour.sway_and_caution(choices)
@@ -61,7 +61,9 @@ class PilotFindings:
         if not is_random(log):
             notes.append("The pilot's coupons were not all random, so its figures are less sure.")
         if waiting := int(np.sum(log.answer == "open")):
-            notes.append(f"The pilot's {waiting:,} open offers count as visits with no purchase.")
+            notes.append(
+                f"An open offer counts as a visit with no purchase; the pilot has {waiting:,}."
+            )
         return cls(measures, others, len(visits.bought), tuple(notes))
 
     def figures(self, before: Mapping[str, Figure]) -> dict[str, Figure]:
@@ -126,10 +128,14 @@ def visits_in(
 def _weakness(choices: Choices, visits: Visits) -> str:
     if not visits.coupon.any():
         return "it offered no coupon, as no item on its shelves had few ratings"
+    # Without this, no coupon of any size could be measured in stars.
+    if choices.surety(RATINGS) < SURE:
+        return (
+            "its customers did not surely prefer better rated items, so coupons cannot be weighed "
+            "against ratings; check that the shop shows its ratings, or run more visits"
+        )
     if choices.surety(COUPON) < SURE:
         return f"coupons of up to {number(choices.top)} did not surely move anyone; try larger ones"
-    if choices.surety(RATINGS) < SURE:
-        return "its customers did not surely prefer better rated items; it needs more visits"
     return "the interval would be too wide to use; it needs more visits"
 
 

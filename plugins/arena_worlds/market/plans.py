@@ -63,7 +63,10 @@ class Search:
                 self.gains[entry.mechanism] = Gain.of(entry, unpaid, market.worth, market.margin)
 
     def bonuses(self, moves: int = _MOST_MOVES) -> None:
-        """Try bonuses around the best so far, until it has been tried on every side."""
+        """Try bonuses around the best so far, until it has been tried on every side.
+
+        No coupon is below a coin, and none is for an item that is already well rated.
+        """
         points: dict[str, _Point] = {}
         across, up = 0, 0
         for _ in range(1 + moves):

@@ -9,7 +9,7 @@ from tabulate import tabulate
 from arena_worlds.market.behaviour import Measure
 from arena_worlds.market.ledger import COUNTS, MONEY, Grouping, Row, grouped
 from arena_worlds.market.page import Bars, Curve, HasPage, Page, Table
-from arena_worlds.market.words import money, number, span, visible
+from arena_worlds.market.words import count, money, number, span, visible
 
 _ITEMS_PRINTED, _ITEMS_ON_A_PAGE = 15, 200
 
@@ -135,19 +135,21 @@ class CampaignReport(HasPage):
             bought += f", at {money(self.spent / self.ratings_bought)} each"
         facts = [
             ("plan", self.mechanism),
-            ("visits", f"{self.visits:,}, with {self.sales:,} sales"),
-            ("money spent", f"{money(self.spent)}{budget}, on {self.coupons_used:,} coupons"),
-            ("money held", f"{money(self.held)}, for {self.open:,} open offers"),
+            ("visits", f"{self.visits:,}, with {count(self.sales, 'sale')}"),
+            (
+                "money spent",
+                f"{money(self.spent)}{budget}, on {count(self.coupons_used, 'coupon')}",
+            ),
+            ("money held", f"{money(self.held)}, for {count(self.open, 'open offer')}"),
             ("ratings bought", bought),
         ]
         if self.anyway:
             share, low, high = attrs.astuple(self.anyway)
             whom = (
-                f"({low:.0%} to {high:.0%}) went to people who would have bought that item anyway"
+                f"{money(share * self.spent)} went to people who would have bought that item anyway"
             )
-            facts.append(
-                ("paid for nothing", f"{number(share * self.spent)}, or {share:.0%} {whom}")
-            )
+            part = f"{share:.1%} of the money ({low:.1%} to {high:.1%})"
+            facts.append(("paid for nothing", f"{whom}; that is {part}"))
         if gain := self.gain:
             facts.append((f"{self.unit}s gained", span(gain.ratings)))
             facts += [("sales gained", span(gain.sales))] * (self.sales < self.visits)

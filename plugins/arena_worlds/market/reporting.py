@@ -86,7 +86,9 @@ def campaign_report(
             ),
         ]
     if waiting := int(np.sum(log.answer == "open")):
-        rests_on.append(f"The {waiting:,} open offers count as visits with no purchase.")
+        rests_on.append(
+            f"An open offer counts as a visit with no purchase; the log has {waiting:,}."
+        )
     return CampaignReport(
         name=Path(path).name,
         mechanism=log.mechanisms[-1][1].mechanism,

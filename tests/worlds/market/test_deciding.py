@@ -12,8 +12,10 @@ from arena_worlds import Figure, Market, decide, gains
 from arena_worlds.market import plans
 from arena_worlds.market.assumptions import figures_of
 from arena_worlds.market.command import decide_command
+from arena_worlds.market.decision import Pilot
 from arena_worlds.market.gains import Estimate, Gain
-from incentive_arena import InputError, compare
+from incentive_arena import Campaign, InputError, compare
+from incentive_arena.support import read_campaign
 
 BONUS = "launch-bonus:payment=4,ratings=4"
 QUICK = {"seeds": 8, "jobs": 1, "cache": False}
@@ -55,12 +57,74 @@ def test_a_gain_that_rests_on_a_guess_calls_for_a_pilot():
     doubted = decide(shop(), BONUS, figures=guesses, on_answer=early.append, **QUICK)
     assert (doubted.plan.pays, doubted.pay, doubted.turns_on) == (True, False, "new_quality=-3")
     pilot = doubted.proposed_pilot
-    assert f"{pilot.spec} --budget {pilot.budget:g} for 5,000 visits" in doubted.answer
+    assert f"{pilot.spec} with a budget of {pilot.budget:,g}, for 5,000 visits" in doubted.answer
     assert doubted.answer.startswith("Run a pilot.")
     assert pilot.cost > 0
     assert float(pilot.spec.removeprefix("pilot:payment=")) > 1.6  # four times the spread
     assert early[0].answer == doubted.answer
     assert doubted.what_if.keys() - early[0].what_if.keys() == {"delay=5"}
+
+
+def test_a_gain_from_margin_alone_needs_a_pilot_and_names_its_harm():
+    market = shop(buying=0.2, new_quality=-1, worth=1, margin=12, **{"user.caution": 0})
+    decision = decide(market, BONUS, **QUICK)
+    gain = decision.plan.gain
+    assert gain.ratings.high < 0 < gain.net.low
+    assert decision.headline.startswith("Run a pilot. The plan below surely gains only through")
+    assert "customers end up with worse items" in decision.headline
+    assert "only through the margin" in decision._repr_html_()
+    without = decision.what_if["margin=0"].gain.net.mean
+    assert without == pytest.approx(gain.net.mean - 12 * gain.sales.mean)
+
+    even = float(decision.answer.partition("if one is worth over ")[2].split()[0])
+    there = decide(attrs.evolve(market, worth=even), BONUS, **QUICK).plan.gain.net.mean
+    assert abs(there) < 0.01 * gain.net.mean
+
+    piloted = decide(market, BONUS, figures={"sway": Figure(1, 1, 1, "pilot")}, **QUICK)
+    assert piloted.pay
+    assert "customers end up with worse items" in piloted.headline
+
+
+def test_a_margin_that_the_gain_does_not_need_calls_for_no_pilot():
+    decision = decide(shop(buying=0.9, margin=1), BONUS, **QUICK)
+    assert decision.pay
+    assert "worse items" not in decision.headline
+
+
+def test_a_pilot_that_outweighs_the_plan_is_said_to():
+    doubt = {"new_quality": Figure(3, -3, 3, "guess"), "rated": Figure(1, 0.9, 1, "guess")}
+    decision = decide(shop(), BONUS, figures=doubt, what_if=False, **QUICK)
+    plan = attrs.evolve(decision.plan.gain, net=Estimate(600, 500, 700))
+    decision = attrs.evolve(decision, plan=attrs.evolve(decision.plan, gain=plan))
+    dear, cheap = (
+        attrs.evolve(decision, proposed_pilot=Pilot("pilot", visits, cost, cost)).headline
+        for visits, cost in [(5000, 2800), (200, 590)]
+    )
+    assert "pays out more (2,800) than the plan gains (600)" in dear
+    assert "takes more visits (5,000) than the plan has (200)" in dear
+    assert "The pilot" not in cheap
+    assert dear.endswith("show for free: rated, margin.")
+    assert "number of items looked at (offered)" in decision.answer
+
+
+@pytest.mark.parametrize("spec", [BONUS, "trial-auction"])
+def test_a_decision_starts_its_own_campaign(spec, tmp_path):
+    decision, path = decide(shop(buying=0.9), spec, what_if=False, **QUICK), tmp_path / "shop.db"
+    stars, origin = ratings().groupby("item").rating, decision.market.origin
+    with Campaign.create(path, **decision.campaign_terms("nuts")) as campaign:
+        first = campaign.offer()
+        campaign.report(first.id, "nuts", reward=stars.min().min() - origin)
+        campaign.report(campaign.offer().id, "3", reward=stars.max().max() - origin)
+        with pytest.raises(InputError):
+            campaign.report(campaign.offer().id, "3", reward=stars.max().max())
+        assert campaign.budget == decision.plan.budget
+    assert spec != BONUS or first.payments == {"nuts": 4}
+    log = read_campaign(path)
+    raters, average = (
+        dict(zip(log.arms, log.public[n], strict=True)) for n in ("raters", "average")
+    )
+    assert raters == {str(item): 100 for item in range(16)} | {"nuts": 0}
+    assert [average[str(item)] + origin for item in range(16)] == pytest.approx(list(stars.mean()))
 
 
 def test_a_measured_figure_replaces_a_guess_and_brings_its_range():
@@ -79,7 +143,7 @@ def test_a_no_is_tried_again_at_the_hopeful_end():
     doubt = {"new_quality": Figure(-3, -4, 3, "guess")}
     decision = decide(shop(), BONUS, figures=doubt, **QUICK)
     assert (decision.plan.pays, decision.verdict) == (False, "run a pilot")
-    assert f"pay: {BONUS} --budget" in decision.table
+    assert f"pay: {BONUS} with a budget of" in decision.table
     assert "lose more" not in decision.table_note
 
 

@@ -82,8 +82,38 @@ def test_a_pilot_too_weak_to_tell_says_so(made, tmp_path):
         campaign.report(campaign.offer().id, "007")
     words = f"market:file={made.file},horizon=50", BONUS, "--seeds=8", "--jobs=1", "--no-what-if"
     text = arena("decide", *words, "--pilot=weak.db", "--out=d.html", cwd=tmp_path).stdout
-    assert "The pilot is too weak to tell sway, caution, buying: it has 1 purchase" in text
+    assert "The pilot is too weak to tell sway, caution, buying: it has 1 purchase," in text
     assert "too weak to tell" in (tmp_path / "d.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("stars", "money", "cause"),
+    [
+        (0, 0, "prefer better rated items"),
+        (0, 1, "prefer better rated items"),
+        (3, 0, "move anyone"),
+    ],
+)
+def test_a_weak_pilot_names_what_its_customers_ignored(made, tmp_path, stars, money, cause):
+    rng, model = np.random.default_rng(0), made.market.pool
+    appeal = dict(zip(model.ids, stars * model.average, strict=True))
+    raters = dict(zip(model.ids, model.raters, strict=True))
+    path, spec = tmp_path / "pilot.db", "pilot:payment=3,ratings=100"
+    with Campaign.create(path, spec, arms=list(raters), public={"raters": raters}) as campaign:
+        for _ in range(250):
+            shelf = rng.choice(model.ids, 8, replace=False).tolist()
+            ticket = campaign.offer(shelf)
+            values = [appeal[item] + money * ticket.payments.get(item, 0) for item in shelf]
+            campaign.report(ticket.id, shelf[np.argmax(values + rng.gumbel(size=8))])
+    assert f"did not surely {cause}" in PilotFindings.read(path, made.market).notes[0]
+
+
+def test_one_of_a_thing_is_not_plural(tmp_path):
+    with small_log(tmp_path / "one.db") as campaign:
+        campaign.report(campaign.offer().id, "007")
+        campaign.offer()
+    text = repr(campaign_report(tmp_path / "one.db"))
+    assert all(f" 1 {noun}\n" in text for noun in ("sale", "coupon", "open offer"))
 
 
 def test_coupons_that_moved_nobody_rule_out_a_hopeful_guess(made):
