@@ -38,9 +38,14 @@ class Audit(AuditRecord):
         lines = [f"{self.mechanism} in {self.scenario}, {sizes}: {self.verdict}."]
         if self.worst:
             lines.append(f"The weakest advice: {self.weakest}.")
+        if self.passed is False:
+            return [
+                *lines,
+                "A gain below zero is a loss, so people do better to ignore that advice.",
+            ]
         lines.append(
-            f"It could have found any loss above {self.detectable_loss:.2g} a person in a round. "
-            f"A pass needs {self.tolerance:.2g} or less."
+            f"These runs would have shown any loss above {self.detectable_loss:.2g} a person in a "
+            f"round. A pass needs that figure to be {self.tolerance:.2g} or less."
         )
         if self.passed is None:
             lines.append("No loss was found, but these runs are too few to say so; use more seeds.")
@@ -64,6 +69,13 @@ def audit(
 
     `passed` is False if some advice surely loses, None if the runs are too few to tell, and else
     True. `seeds` is the number of runs: by default, that of the audit behind a rank.
+
+    The intervals are betting bounds for the mean of a bounded number, so they hold for skewed gains
+    and for rare advice. Rewards other than clicks have no known limits, so the extreme means of the
+    runs stand in for them. To cut the noise, each run's true means are replaced by their expected
+    values given all earlier rewards, unless the scenario has no `posterior_means`, the world has
+    dynamics, or the user model has `arrive`. Memory grows with the rounds and with the square of
+    the arms, but not with the runs.
 
     Bad input raises `InputError`, and a run that fails raises `RunError`.
     """

@@ -112,11 +112,13 @@ class _Examiner:
         errors = [
             error for m in (last, small, *varied) if m in played and (error := played[m].error)
         ]
+        fix = "return an Offer with an arm from round.best and finite pay of at least 0"
+        if errors and "KeyError: 'prior'" in errors[0]:
+            fix = "set `advises = True` on the class, to be checked where the prior is public"
         yield _finding(
             "valid offers",
             errors[0] if errors else None,
-            "return an Offer with an arm from round.best and finite pay of at least 0; "
-            "incentive_arena.trace replays a run in your own process, with the traceback",
+            f"{fix}; incentive_arena.trace replays a run in your own process, with the traceback",
         )
         if errors:
             yield Finding("the other checks", "skipped", "they need valid offers")
@@ -156,7 +158,7 @@ class _Examiner:
             yield Finding(
                 f"handles {' and '.join(unclaimed)}",
                 "skipped",
-                f"it is not applicable with {' or '.join(CHANGES[kind] for kind in unclaimed)}; "
+                f"it is left out of scenarios with {' or '.join(CHANGES[k] for k in unclaimed)}; "
                 f"to opt in, name {' and '.join(map(repr, unclaimed))} in its own `handles`",
             )
         yield self._speed(small)

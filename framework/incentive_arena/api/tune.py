@@ -128,6 +128,12 @@ def tune(  # type: ignore[misc]
 
 
 def _tuned(judge: Judge, presets: dict[str, str], trials: int) -> Tuned:
+    """Search, race the finalists twice, and measure the winner.
+
+    A setting that explores too little is very cheap until, in a rare run, the user settles on a
+    wrong arm. So each stage has new seeds, the races ignore the scores that got a setting into
+    them, and one finalist is chosen for its neighbours, which can hardly all have been lucky.
+    """
     space, worlds = judge.space, judge.worlds
     points, field = _search(space, judge, trials)
     # Presets play both races, so that the final compares all its settings on the same runs.

@@ -57,7 +57,8 @@ class Mechanism:
                 "which a campaign does not have; choose a gap mechanism"
             )
         if reason := objection(self.policy, (), terms.public):
-            raise InputError(f"{self.name} cannot run this campaign: {reason}, as `public=` does")
+            how = '{"raters": {item_id: count}}' if "raters" in reason else "{name: values}"
+            raise InputError(f"{self.name} cannot run this campaign: {reason}; pass public={how}")
         for kind in sorted(changes):
             if reason := objection(self.policy, [kind], terms.public):
                 so = _CONSEQUENCES.get(kind, "so it cannot run this campaign")

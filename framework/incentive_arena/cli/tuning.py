@@ -54,7 +54,8 @@ def tune(mechanisms: tuple[str, ...], out: Path | None, **arguments: Any) -> Non
         say(
             f"{_outcome(found.results, arguments['objective'])} on "
             f"{len(found.results.setup.seeds)} fresh seeds, "
-            f"after {found.settings_tried} settings and {found.runs:,} runs"
+            f"after a budget of {found.tuning.trials} trials, "
+            f"spent on {found.runs:,} runs of {found.settings_tried} settings"
         )
 
     def save() -> None:

@@ -15,7 +15,7 @@ from incentive_arena.protocol.parameters import Tuning, parameter_fields
 from incentive_arena.protocol.suites import Suite
 from incentive_arena.registry import loading
 from incentive_arena.registry.imports import import_file
-from incentive_arena.registry.kinds import SCENARIO, SUITE, Kind, part_kind
+from incentive_arena.registry.kinds import MECHANISM, SCENARIO, SUITE, Kind, part_kind
 from incentive_arena.registry.loading import Provider
 from incentive_arena.registry.specs import (
     Plain,
@@ -207,6 +207,8 @@ class Registry:
                 error = InputError(f"{name!r} is a {other.noun}, not a {kind.noun}")
             elif name.endswith(".py"):
                 error = InputError(f"{name!r} is not a {kind.noun}; load a file with --plugin")
+            elif kind is MECHANISM:
+                error = InputError(f"{error} (a rule in a file of yours needs --plugin FILE)")
             skipped = "".join(f" (plugin {provider} was skipped)" for provider, _ in self.broken)
             raise InputError(f"{error}{skipped}")
         return claims[0]

@@ -25,7 +25,8 @@ lazy from arena_leaderboard.wording import count, visible
     multiple=True,
     metavar="LABEL=FOLDER",
     help="Link to the board in FOLDER, which may be this one. LABEL is a name, or 'NAME: what it "
-    "is for'. Repeatable; readers are led to the first.",
+    "is for'. Repeatable; readers are led to the first. To join several boards, give each the "
+    "same links.",
 )
 def publish_command(
     files: tuple[Path, ...], to: Path, price: float | None, link: tuple[str, ...]

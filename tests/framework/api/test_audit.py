@@ -11,7 +11,17 @@ from arena_mechanisms import FullDisclosure, Thompson
 from arena_worlds.advice import SCENARIOS
 from arena_worlds.users import Informed
 from helpers import PLUGINS, ROOT, arena
-from incentive_arena import CompensationPolicy, InputError, Offer, RunError, Scenario, World, audit
+from incentive_arena import (
+    CheckFailed,
+    CompensationPolicy,
+    InputError,
+    Offer,
+    RunError,
+    Scenario,
+    World,
+    audit,
+    check,
+)
 from incentive_arena.engine.evidence import Evidence, gather
 from incentive_arena.results.gains import judged
 
@@ -150,6 +160,17 @@ def test_the_command_reports_a_failure_and_draws_it(tmp_path):
     assert [worst[key] for key in ("round", "recommended", "instead", "gain")] == [0, 1, 0, -0.2]
     assert worst["low"] < -0.2 < worst["high"] < 0
     assert "Advised arm 1" in (tmp_path / "a.svg").read_text()
+
+
+def test_a_failure_is_explained_without_the_terms_of_a_pass():
+    text = repr(audit("thompson", seeds=600, horizon=5, jobs=1))
+    assert "people do better to ignore that advice" in text
+    assert "pass" not in text
+
+
+def test_a_check_says_how_to_reach_the_prior():
+    with pytest.raises(CheckFailed, match="fix: set `advises = True`"):
+        check("leader", plugins=[PLUGINS / "advisers.py"])
 
 
 def test_too_few_seeds_never_read_as_a_pass():

@@ -77,7 +77,7 @@ def test_the_command_prints_what_compare_takes_and_finds_it_again():
     common = ["--plugin", PLUGIN, "--scenario", OPTIONS["scenarios"], "--horizon", 1, "--seeds", 2]
     spec, score = arena("tune", "bowl:whole=3", "--trials", 24, *common).stdout.splitlines()
     assert values(spec)["whole"] == 3
-    assert re.match(r"score \S+ \(95%.* on 8 fresh seeds", score)
+    assert re.match(r"score \S+ \(95%.* on 8 fresh seeds, after a budget of 24 trials", score)
     assert spec == tuned("bowl:whole=3", trials=24).mechanism
     assert compare_json(spec, *common)["ranking"][0]["mechanism"] == spec
 

@@ -301,6 +301,7 @@ def test_a_bad_call_is_a_clear_error_that_changes_nothing(create, path):
         ({"mechanism": "ilinucb-nogap"}, "no-gap track"),
         ({"mechanism": "bonus-mneu"}, "did you mean 'bonus-menu'"),
         ({"mechanism": "chen-frazier-kempe"}, "makes tastes public"),
+        ({"mechanism": "pilot"}, 'pass public={"raters": {item_id: count}}'),
         ({"mechanism": "in-turn", "changes": ["delay"]}, "late outcomes"),
         ({"changes": ["features"]}, "unknown change"),
         ({"arms": {"tea": [1]}}, "needs 2 to"),

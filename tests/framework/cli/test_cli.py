@@ -73,6 +73,7 @@ def test_the_spending_cap_holds_for_every_mechanism():
     ("arguments", "message"),
     [
         ("compare ilinucb-infogab", "did you mean 'ilinucb-infogap'?"),
+        ("compare pay-the-width", "needs --plugin FILE"),
         ("compare --scenario papre", "did you mean 'paper'?"),
         ("compare --scenario field", "'field' is a suite, not a scenario"),
         ("compare rule.py", "load a file with --plugin"),
