@@ -32,6 +32,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "tuning",
         "stepping",
         "recommendations",
+        "market",
         "measuring",
     ],
 )
@@ -44,8 +45,8 @@ def test_the_examples_work(page, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     env = os.environ | {"PATH": path, "PIP_PREFIX": str(prefix), "PYTHONPATH": str(site)}
     commands = 0
-    if page == "measuring":
-        shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    if page in ("market", "measuring"):
         write_history(Shop(0, old=16, new=0), tmp_path / "ratings.csv")
     for language, title, text in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text()):
         if page in ("experiments", "tuning", "tutorial"):  # their sizes are for real results
@@ -61,7 +62,8 @@ def test_the_examples_work(page, tmp_path):
             text = text.replace("--seeds 2000", "").replace("compare", "compare --seeds 8")
             text = re.sub(r"arena (audit|compare)", r"\g<0> --horizon 12", text)
             text = text.replace("arena audit", "arena audit --seeds 800")
-        if page == "measuring":
+        if page in ("market", "measuring"):
+            text = text.replace('sway=1")', 'sway=1,horizon=60", "launch-bonus", seeds=8)')
             text = re.sub(r"--visits \d+", "--visits 150 --workers 2", text)
             text = re.sub(r"arena decide \S+", r"\g<0>,horizon=60 launch-bonus --seeds 8", text)
         if title:
@@ -79,6 +81,12 @@ def test_the_examples_work(page, tmp_path):
             assert done.returncode == fails, line + done.stdout + done.stderr
             assert "Traceback" not in done.stderr
     assert commands >= 2
+
+
+def test_the_slanted_record_fails_its_audit():
+    scenario, plugin = "recommendations:user=reader,horizon=12", ROOT / "examples" / "disclose.py"
+    options = "--plugin", plugin, "--scenario", scenario, "--seeds", 800
+    assert ": failed." in arena("audit", "slanted", *options, expect=1).stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
