@@ -12,7 +12,7 @@ from tabulate import tabulate
 
 from arena_worlds.synthetic.scenario import Synthetic
 from arena_worlds.users import Myopic, SampleMean
-from incentive_arena import Conditions, Dynamics, Offer, World, compare, load_rows
+from incentive_arena import Conditions, Dynamics, Offer, World, compare, load_rows, place
 
 TUNED = {row.label: row for row in load_rows(Path(__file__).parents[1] / "leaderboard/tuned.json")}
 NAMES = "bonus-menu-tuned bonus-menu lints-infogap ilinucb-infogap explore-then-commit ipa"
@@ -53,6 +53,16 @@ class Spoilt(Myopic):
 
 
 @attrs.define
+class Inattentive(Myopic):
+    """Notices the offer in only one round of five."""
+
+    def choose(self, round, offer):
+        sees = self.rng.random() < 0.2
+        menu = None if offer.payments is None else offer.payments * sees[..., None]
+        return round.choice(round.user_estimates, Offer(offer.arm, offer.amount * sees, menu))
+
+
+@attrs.define
 class Rater(Myopic):
     """Reports something other than the reward, and learns from that report."""
 
@@ -65,6 +75,12 @@ class Rater(Myopic):
             said = outcome.reward + 0.1 * self.rng.normal() / np.sqrt(self.rng.gamma(1.0))
         elif self.kind == "jackpots":
             said = outcome.reward + 2 * (self.rng.random() < 0.02) - 0.04
+        elif self.kind == "revenue":
+            said = outcome.reward + 0.2 * np.exp(self.rng.normal()) - 0.33
+        elif self.kind == "careless":
+            said = outcome.reward + outcome.t / 2000 * self.rng.normal()
+        elif self.kind == "herd":
+            said = (outcome.reward + self.estimates()[place(outcome.arm)]) / 2
         elif self.kind == "thumbs":
             said = np.sign(outcome.reward + 0.3 * self.rng.normal()) / 2
         else:
@@ -120,6 +136,10 @@ OTHERS = {
     "ratings 300 rounds late": Other(user=Myopic(), delay=300),
     "five arms for 30,000 rounds": Other(user=SampleMean(), arms=5, horizon=30_000, noise=1),
     "one arm with huge features": Other(user=Myopic(), twist="outlier"),
+    "a user who seldom looks": Other(user=Inattentive()),
+    "skewed revenue": Other(user=Rater(kind="revenue")),
+    "ever more careless ratings": Other(user=Rater(kind="careless")),
+    "ratings that follow the herd": Other(user=Rater(kind="herd")),
 }
 
 
@@ -134,7 +154,7 @@ def against_rivals(**terms):
 
 
 def draws():
-    for draw in range(916, 920):
+    for draw in range(920, 924):
         scores, rows = against_rivals(suite=f"wild:draw={draw}", seeds=32)
         own, worst = scores.pop(FLAGSHIP), sorted(rows, key=lambda row: -row[-1])
         best = min(scores, key=scores.get)
@@ -152,7 +172,7 @@ def others():
 
 def markets(file):
     plans = [f"launch-bonus:payment={p},ratings={r}" for p in (0.2, 0.5, 1.1) for r in (3, 8)]
-    terms = {"seeds": 32, "price": 1 / 5, "horizon": 16_000}
+    terms = {"seeds": 32, "first_seed": 32, "price": 1 / 5, "horizon": 16_000}
     cases = [(0, 2), (1, 0), (0, 0), (-1, 0), (1, 2), (-1, 1)]
     cases = [f"new_quality={new},user.caution={caution}" for new, caution in cases]
     for case in [*cases, *(f"{each},buying=0.5,rated=0.5" for each in cases[-2:])]:

@@ -16,11 +16,11 @@ from threadpoolctl import threadpool_limits
 from arena_mechanisms import arena_compensation_policies
 from incentive_arena import Game, Offer
 
-BOTH = {"optimism": 0.5, "patience": 0.03, "lead": 90}
+BOTH = {"optimism": 0.5, "patience": 0.2, "lead": 90}
 START = {
     "trial-auction": BOTH
-    | {"lessons": 25, "trust": 1.5, "wander": 0.3, "opening": 0.2, "plunge": 5, "tick": 0.04},
-    "trial-nogap": BOTH | {"wander": 1, "yielding": 2.5},
+    | {"lessons": 35, "trust": 1.5, "wander": 0.3, "opening": 0.2, "plunge": 4, "tick": 0.05},
+    "trial-nogap": BOTH | {"wander": 1, "yielding": 3},
 }
 STEPS = {"trial-auction": 12, "trial-nogap": 6}
 SEEDS, NUDGE, RATE, FLOOR = 12, 0.4, 1.5, 0.01
@@ -48,7 +48,7 @@ def costs(policy, scenario, price, seeds, values):
         policy.start(game.setting)
         for name, each in values.items():
             policy.runs[name] = each
-        policy.arms["ask"] = policy.runs["opening"][:, None]
+        policy.arms["ask"] = (policy.runs["opening"] * policy.runs["stated"] ** 0.5)[:, None]
     while not game.over:
         for outcome in game.step(policy.offer(game.round) if policy else Offer.none()):
             if policy:

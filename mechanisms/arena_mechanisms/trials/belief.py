@@ -77,7 +77,8 @@ class Belief:
         scatter[:, -1, -1] = runs["squares"]
         size = self._features[due].var(axis=1).sum(axis=1, keepdims=True)
         known = self._centres[due], arms["average"], arms["pulls"], scatter, runs["noise"][:, None]
-        squares = self._model.fit(due, size, *known)
+        guess = runs["noise"] / (1 + runs["trials"] / rule.MEMORY)
+        squares = self._model.fit(due, size, *known, guess[:, None])
         runs["noise"] = (squares + rule.MEMORY * runs["stated"]) / (runs["repeats"] + rule.MEMORY)
         runs["spread"] = (self._model.linear + self._model.own)[due, 0]
         runs["due"] = np.maximum(GROWTH * runs["ratings"], rule.TINY)

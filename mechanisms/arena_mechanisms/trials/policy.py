@@ -46,17 +46,18 @@ class TrialPolicy(CompensationPolicy):
         runs["horizon"], runs["price"] = setting.horizon, setting.price
         runs["outside"], stated = setting.outside, setting.noise**2 or _USUAL_NOISE**2
         runs["stated"] = runs["noise"] = runs["spread"] = arms["variance"] = stated
-        runs["trials"] = runs["changed"] = runs["tested"] = runs["loyalty"] = 1
+        runs["trials"] = runs["odds"] = runs["loyalty"] = 1
         runs["last_rated"] = runs["last_unpaid"] = -1
-        runs["since_jump"] = runs["held"] = np.inf
-        arms["ask"] = runs["opening"][:, None]
+        runs["since_jump"] = runs["held"] = runs["former"] = np.inf
+        arms["ask"] = runs["opening"][:, None] * stated**0.5
         self.belief = Belief(setting, runs, arms)
-        arms["liked"] = -arms["variance"]  # until the user has chosen, the plainest arm is usual
+        self.liked = -arms["variance"]
+        """When each arm was last taken unpaid. Until one is, the plainest arm leads."""
         self.bids: dict[int, Floats] = {}
-        """Those of each open offer, by its round."""
+        """Those of each open offer, by its round, and whether each counts as open."""
 
     def new_bids(self, round: Round) -> Floats:
-        bids = self.bids[round.t] = np.zeros((len(self.runs), 2, self.shape[-1]))
+        bids = self.bids[round.t] = np.zeros((2, *self.arms.shape))
         return bids
 
     def arguments(self, round: Round, favourite: PerRun) -> tuple[Any, ...]:
@@ -75,7 +76,7 @@ class TrialPolicy(CompensationPolicy):
         if self.belief.is_fresh:
             at = place(told[0].astype(np.int64), told[3])
             rows = self.belief.recall(at, at.of(np.atleast_2d(outcome.features)))
-        due = rule.batch.observe(self.runs, self.arms, bids, float(outcome.t), told)
+        due = rule.batch.observe(self.runs, self.arms, bids, self.liked, float(outcome.t), told)
         if self.belief.is_fresh:
             self.belief.add(at, rows)
         if due:

@@ -31,12 +31,14 @@ class Regression:
         pulls: Floats,
         scatter: Floats,
         noise: Floats,
+        guess: Floats,
     ) -> Floats:
         """Fit these runs, and return the squares that are left within arms.
 
         The arguments hold those runs alone. `size` (runs, 1) is the variance of the features, of
         which the last is 1. `centres` are each arm's average features. `scatter` is the sum of z z'
-        over all ratings, where z is (features, reward) less the arm's average.
+        over all ratings, where z is (features, reward) less the arm's average. `guess` is a
+        variance between arms that counts as one degree of freedom.
         """
         first, has_features = self.own[runs] == 0, size > 0
         linear = np.where(first, noise * has_features, self.linear[runs])
@@ -57,10 +59,10 @@ class Regression:
         owned = weights * own
         squares = np.square(theta[:, :-1]).sum(axis=1, keepdims=True) * size
         freedom = (1 - penalty * covariance[:, slopes, slopes]).sum(axis=1, keepdims=True)
-        self.linear[runs] = linear = has_features * (squares + noise) / (freedom + 1)
+        self.linear[runs] = linear = has_features * (squares + guess) / (freedom + 1)
         squares = np.square(owned * (averages - np.matvec(centres, theta)))
         freedom = owned * (1 - weights * np.vecdot(centres @ covariance, centres))
-        guess = np.where(has_features, OWN * linear, noise)
+        guess = np.where(has_features, OWN * linear, guess)
         self.own[runs] = (squares.sum(axis=1)[:, None] + guess) / (freedom.sum(axis=1)[:, None] + 1)
 
         residual = np.append(-theta, np.ones((len(theta), 1)), axis=1)

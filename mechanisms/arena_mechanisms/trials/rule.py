@@ -16,7 +16,7 @@ from incentive_arena.support import compiler
 MEMORY = 10  # choices that loyalty averages, and ratings that the stated noise counts as
 ALARM = 4  # standard deviations beyond which a surprise is not noise
 TINY = 1e-6  # keeps above zero what is divided by, or must grow by steps
-_BID_STEPS = 1e9  # so that rounding errors neither make a bid nor tell equal ones apart
+_GRAIN = 1e-9  # of a bid, so that rounding errors neither make one nor tell equal ones apart
 
 
 def _record(names: str) -> np.dtype[np.void]:
@@ -24,14 +24,14 @@ def _record(names: str) -> np.dtype[np.void]:
 
 
 ARM = _record("""
-    pulls average mean variance seen_at held
-    idle open sales ratings ask lost liked outbid gain cost
+    pulls mean variance seen_at idle gain cost ask
+    average held open sales ratings lost outbid
 """)
 RUN = _record("""
     optimism patience lead lessons opening trust wander plunge tick yielding
     horizon price outside stated is_public
-    level held noise spread trials squares repeats due
-    last_rated since_jump changed tested step more
+    level since_jump former former_since held odds
+    noise spread trials squares repeats due last_rated step more
     loyalty last_unpaid leaves usual typical premium miss spent sales ratings
 """)
 type Arms = Annotated[Any, numba.from_dtype(ARM)[:, ::1]]
@@ -47,9 +47,15 @@ def _fall(run: Any, arm: Any) -> float:
 
 @kernel
 def _staleness(run: Any, arm: Any) -> float:
-    """The variance which that fall adds, as far as falls have proved not to be shared."""
-    share: float = max(run.changed, 0.0) / run.tested
-    return share * _fall(run, arm)
+    """The variance which that fall adds, times the chance that falls are not shared."""
+    chance: float = run.odds / (1 + run.odds)
+    return chance * _fall(run, arm)
+
+
+@kernel
+def _move_level(run: Any, arm: Any, level: float, since_jump: float) -> None:
+    run.former, run.former_since = run.level, run.since_jump
+    run.level, run.since_jump, arm.seen_at = level, since_jump, level
 
 
 @kernel
@@ -64,38 +70,40 @@ def _learn(run: Any, arms: Any, a: int, reward: float) -> None:
     last, held, was_held = int(run.last_rated), run.held, arm.held
     run.last_rated, run.held, arm.held, run.step = a, math.inf, False, 0.0
     run.ratings, arm.ratings = run.ratings + 1, arm.ratings + 1
-    surprise, expected = reward - run.level - arm.mean, max(run.noise, run.stated) + arm.variance
+    implied, expected = reward - arm.mean, max(run.noise, run.stated) + arm.variance
+    limit = ALARM * math.sqrt(expected + _staleness(run, arm))
+    if not was_held and abs(implied - run.former) <= limit < abs(implied - run.level):
+        _move_level(run, arm, run.former, run.former_since)  # as when a weekend begins or ends
+    surprise, apart = implied - run.level, abs(implied - held)
     fall, stale = _fall(run, arm), _staleness(run, arm)
-    limit = ALARM * math.sqrt(expected + stale)
-    agrees = abs(reward - arm.mean - held) <= limit
 
     if abs(surprise) <= limit:
         # An arm differs from its last rating, or from its record, only by noise and by the level.
         if again or has_record:
             run.since_jump += 1
             run.level += surprise / run.since_jump
-    elif agrees and run.ratings == 3 and not run.is_public and TINY * surprise**2 > limit**2:
+    elif run.ratings == 3 and not run.is_public and TINY * surprise**2 > max(limit, apart) ** 2:
         # No quiet world puts the second and third this far from the first, so start without it.
-        run.level, surprise, arms[last].held = reward - arm.mean, 0.0, False
+        run.level, surprise, arms[last].held = implied, 0.0, False
         for each in arms:
             each.pulls, each.seen_at = 0, run.level
-    elif agrees and (arm.pulls or not again):
-        # Two wild rewards in a row agree, so the level has jumped.
-        run.level, run.since_jump = (reward - arm.mean + held) / 2, 2
-        arms[last].held, arms[last].seen_at, arm.seen_at = False, run.level, run.level
+    elif apart <= limit and (arm.pulls or arms[last].pulls):
+        # Two wild rewards in a row agree, and not only of new arms, so the level has jumped.
+        _move_level(run, arm, (implied + held) / 2, 2.0)
+        arms[last].held, arms[last].seen_at = False, run.level
         return
     elif not was_held:  # one wild reward proves nothing, but many show more noise
         if arm.pulls and run.ratings > 2:  # of the first two, either may be the wild one
             run.squares, run.repeats = run.squares + limit**2, run.repeats + 1
-        run.held, arm.held = reward - arm.mean, True
+        run.held, arm.held = implied, True
         return
     else:  # this arm's last two were wild, so it is not what it was thought to be
         surprise = min(max(surprise, -ALARM * limit), ALARM * limit)
         stale += surprise**2
 
-    # An arm that was last seen before a fall shows whether all arms shared it.
-    run.changed += min(surprise**2 - expected, fall) * fall / (fall + expected) ** 2
-    run.tested += (fall / (fall + expected)) ** 2
+    if fall:  # an arm that was last seen before a fall shows whether all arms shared it
+        evidence = surprise**2 / expected * fall / (fall + expected) - math.log(1 + fall / expected)
+        run.odds = math.exp(min(max(math.log(run.odds) + evidence / 2, -ALARM), ALARM))
     arm.pulls /= 1 + arm.pulls * stale / run.noise
     arm.variance, arm.seen_at, value = arm.variance + stale, run.level, arm.mean + surprise
     if not (arm.pulls or run.is_public):  # the user put it at their usual choice less the payment
@@ -113,16 +121,19 @@ def _learn(run: Any, arms: Any, a: int, reward: float) -> None:
 def _appraise(run: Any, arms: Any, available: Any, t: float, budget: float, usual: int) -> None:
     """Buying an arm for p, in place of the `usual` unpaid choice, is worth gain - cost * p."""
     rated, buying = (1 + run.ratings) / (1 + run.sales), (1 + run.sales) / (1 + t)
-    left = max(abs(run.horizon - t), 1) * run.loyalty * rated * buying ** (1 - run.loyalty)
+    left = max(abs(run.horizon - t), 1) * rated * buying ** (1 - run.loyalty)
     price = run.price + TINY + run.spent / max(budget, TINY)
-    error = (run.lessons / run.trials) ** 3 * (run.noise + run.spread)
-    variety, heaviness = 1 - run.loyalty**2, ALARM / run.trials
-    fewness = 1 + 1 / max(available.sum() - 1, 1)  # among few arms, a wrong one costs more
+    error = (run.lessons / run.trials) ** 2 * (run.noise + run.spread)
+    patience = run.patience / math.sqrt(max(sum(available), 1))  # the arms share the rounds
+    steady, heaviness = run.loyalty**2, ALARM / run.trials
     knows_more = run.trust > 0 and not run.is_public
     run.usual = run.outside - run.level if run.leaves else arms[usual].mean
+    longest = math.log(1 + left)  # no arm has a greater `rarity`
+    reach = math.inf if run.leaves else run.optimism**2 * longest * (1 + heaviness * longest)
 
     for a in range(len(arms)):
         arm = arms[a]
+        arm.gain = -math.inf
         if not available[a]:
             continue
         arm.idle += 1
@@ -132,25 +143,22 @@ def _appraise(run: Any, arms: Any, available: Any, t: float, budget: float, usua
             variance, pulls = variance + stale, pulls / (1 + pulls * stale / run.noise)
         # The user's opinion of an arm counts as far as their error is below the system's.
         heed = knows_more * arm.variance / (variance + error + miss)
-        crowd = (1 - heed) * variety
-        taste = crowd * variance / (variance + miss)
-        coming = rated * arm.open + max(rated * arm.sales - arm.ratings, 0.0)
-        doubt = (1 - heed) * variance * run.noise / (run.noise + coming * variance)
+        ahead, behind = steady * (arm.mean - run.usual), 0.0
+        if a != usual or run.leaves:  # a crowd gains only from an arm that may match its choices
+            behind = (1 - steady) * max(run.typical - arm.mean, 0.0)
+        if ahead < 0 and (1 - heed) * (behind - ahead) ** 2 > reach * variance:
+            continue  # only for speed: no bonus could make up for it
 
         # A lesson serves the rounds left, but only until it would have come for free.
+        coming = rated * arm.open + max(rated * arm.sales - arm.ratings, 0.0)
         wait = run.lead * arm.idle
-        stake = (1 - heed) * left * wait / ((left + wait) * (1 + pulls + coming))
-        now, rarity = 1 / (1 + run.patience * stake), math.log(1 + stake)
-        tail = rarity * (1 + heaviness * rarity) * fewness
-        bonus = run.optimism * math.sqrt(doubt * tail)
-        if a != usual or run.leaves:  # a crowd gains only from an arm that may match its choices
-            bonus -= crowd * max(run.typical - arm.mean, 0.0)
-        arm.gain = (1 - now) * bonus + (1 - heed) * (1 - variety) * (arm.mean - run.usual)
-        arm.cost = now * (price + taste * run.wander) + heed * run.trust
-
-    usual_gain = 0.0 if run.leaves else arms[usual].gain
-    for a in range(len(arms)):
-        arms[a].gain = arms[a].gain - usual_gain if available[a] else 0.0
+        stake = (1 - heed) * run.loyalty * left * wait / ((left + wait) * (1 + pulls + coming))
+        now, rarity = 1 / (1 + patience * stake), math.log(1 + stake)
+        doubt = (1 - heed) * variance * run.noise / (run.noise + coming * variance)
+        bonus = run.optimism * math.sqrt(doubt * rarity * (1 + heaviness * rarity))
+        arm.gain = (1 - now) * (bonus - (1 - heed) * behind) + (1 - heed) * ahead
+        taste = (1 - heed) * (1 - steady) * run.wander * variance / (variance + miss)
+        arm.cost = now * (price + taste) + heed * run.trust
 
 
 @kernel
@@ -158,46 +166,48 @@ def _note_unpaid(run: Any, arms: Any, a: int) -> None:
     run.leaves = a == len(arms)
     if not run.leaves:
         is_first = run.last_unpaid < 0
-        run.loyalty += ((is_first or a == run.last_unpaid) - run.loyalty) / MEMORY
+        # Repeats are rare in a crowd, so it takes more choices to count them.
+        rate = math.sqrt(run.loyalty) / MEMORY
+        run.loyalty += rate * ((is_first or a == run.last_unpaid) - run.loyalty)
         run.typical += (arms[a].mean - run.typical) / (1 if is_first else MEMORY)
         run.last_unpaid, arms[a].idle = a, 0
 
 
 @kernel
-def _bid(run: Any, arms: Any, bids: Any) -> float:
-    """All bids leave the same surplus: the least that keeps each within its ask.
-
-    `bids` gets a row for them, and one for whether each is new enough to count as open.
-    """
-    unit, surplus = math.sqrt(run.spread), 0.0
+def _bid(run: Any, arms: Any, usual: int, bids: Any, is_open: Any) -> None:
+    """All bids leave the same surplus: the least that keeps each within its ask."""
+    surplus, grain = 0.0 if run.leaves else arms[usual].gain, _GRAIN * math.sqrt(run.stated)
     for arm in arms:
-        surplus = max(surplus, arm.gain - arm.cost * arm.ask * unit)
+        if arm.gain > surplus:
+            surplus = max(surplus, arm.gain - arm.cost * arm.ask)
     for a in range(len(arms)):
         arm = arms[a]
-        bid = (arm.gain - surplus) / (arm.cost * unit) if arm.gain > surplus else 0.0
-        bids[0, a] = np.rint(bid * _BID_STEPS) / _BID_STEPS
-        bids[1, a] = bids[0, a] > arm.lost
-        arm.open += bids[1, a]
-    return unit
+        if arm.gain > surplus:
+            bids[a] = grain * np.rint((arm.gain - surplus) / arm.cost / grain)
+            is_open[a] = bids[a] > arm.lost
+            arm.open += is_open[a]
 
 
 @kernel
-def _reprice(run: Any, arms: Any, bids: Any, t: float, a: int) -> None:
+def _reprice(run: Any, arms: Any, bids: Any, liked: Any, t: float, a: int) -> None:
     """A sale lowers every ask, and its own arm's most. A higher bid that lost raises its own."""
-    paid = bids[a] if a < len(arms) else 0.0
-    fall = math.sqrt(1 + 1 / math.sqrt(1 + arms[a].pulls)) if paid else 1.0
+    bought, tick = a < len(arms), run.tick * math.sqrt(run.spread)
+    paid, least = bids[a] if bought else 0.0, TINY * math.sqrt(run.stated)
+    if paid:
+        fall = math.sqrt(1 + 1 / math.sqrt(1 + arms[a].pulls))
+        for arm in arms:
+            arm.ask = max(arm.ask / fall, least)
+    if bought:
+        arms[a].ask, arms[a].lost = max(paid / (1 + run.plunge / (1 + arms[a].pulls)), least), 0.0
     for b in range(len(arms)):
-        arm = arms[b]
-        arm.ask = paid / (1 + run.plunge / (1 + arm.pulls)) if b == a else arm.ask / fall
-        arm.lost = 0.0 if b == a else arm.lost
         if bids[b] > paid:
+            arm = arms[b]
             arm.lost = max(arm.lost, bids[b])
-            arm.ask = max(arm.ask, bids[b] + (bids[b] + run.tick) / math.sqrt(1 + arm.pulls))
-        arm.ask = max(arm.ask, TINY)
-    if paid <= run.tick and (a < len(arms) or run.outside > -math.inf):
+            arm.ask = max(arm.ask, bids[b] + (bids[b] + tick) / math.sqrt(1 + arm.pulls))
+    if paid <= tick and (bought or run.outside > -math.inf):
         _note_unpaid(run, arms, a)
-        if a < len(arms):
-            arms[a].liked = t + 1
+        if bought:
+            liked[a] = t + 1
 
 
 # What follows takes a batch, and is all that Python calls.
@@ -212,13 +222,10 @@ def auction(
     budget: compiler.Floats1,
     favourite: compiler.Ints1,
     bids: compiler.OutFloats3,
-    menu: compiler.OutFloats2,
 ) -> None:
     for r in range(len(runs)):
         _appraise(runs[r], arms[r], available[r], t, budget[r], favourite[r])
-        unit = _bid(runs[r], arms[r], bids[r])
-        for a in range(menu.shape[1]):
-            menu[r, a] = unit * bids[r, 0, a]
+        _bid(runs[r], arms[r], favourite[r], bids[0, r], bids[1, r])
 
 
 @kernel
@@ -250,6 +257,7 @@ def observe(
     runs: Runs,
     arms: Arms,
     bids: compiler.Floats3,
+    liked: compiler.OutFloats2,
     t: compiler.Float,
     told: compiler.Floats2,
 ) -> bool:
@@ -264,9 +272,10 @@ def observe(
             raise IndexError("the outcome's arm is outside the pool")
         if len(bids):
             for b in range(arms.shape[1]):
-                arms[r, b].open -= bids[r, 1, b]
+                if bids[1, r, b]:
+                    arms[r, b].open -= 1
             if run.trust:
-                _reprice(run, arms[r], bids[r, 0], t, a)
+                _reprice(run, arms[r], bids[0, r], liked[r], t, a)
             if a < arms.shape[1]:
                 arms[r, a].sales += 1
                 run.premium = told[2, r]

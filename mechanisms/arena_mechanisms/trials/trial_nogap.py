@@ -14,14 +14,15 @@ class TrialNoGap(TrialPolicy):
 
     sees_user = True
     tuning = Tuning(
-        3_700, "design draws of wild and other worlds, over both versions; a rough count"
+        4_000,
+        "design draws of wild and other worlds, over both versions of the rule; a rough count",
     )
 
-    optimism: float = tunable(0.38, "Multiplies the bonus for a trial.")
-    patience: float = tunable(0.022, "Share of the rounds at stake that repays a trial.")
-    lead: float = tunable(98.0, "How many times its idle spell an arm stays untaken.")
-    wander: float = tunable(0.89, "What reluctance costs where people's tastes differ.")
-    yielding: float = tunable(3.7, "How soon the user is left to try their own favourite.")
+    optimism: float = tunable(0.37, "Multiplies the bonus for a trial.")
+    patience: float = tunable(0.14, "Share of the rounds at stake that repays a trial.")
+    lead: float = tunable(93.0, "How many times its idle spell an arm stays untaken.")
+    wander: float = tunable(0.96, "What reluctance costs where people's tastes differ.")
+    yielding: float = tunable(4.2, "How soon the user is left to try their own favourite.")
 
     def offer(self, round: Round) -> Offer:
         arms, estimates = self.arms, round.user_estimates
@@ -33,7 +34,7 @@ class TrialNoGap(TrialPolicy):
 
         arm = round.best(net.reshape(self.shape))
         at, usual = place(arm.reshape(-1)), place(favourite.reshape(-1))
-        self.new_bids(round)[:, 1][at] = buys = ~leaves | (net[at] > 0)
+        self.new_bids(round)[1][at] = buys = ~leaves | (net[at] > 0)
         arms["open"][at] += buys
         arms["outbid"][usual] += ~leaves * arms["cost"][at] * asks[at]
         arms["outbid"][at] = 0.0

@@ -5,6 +5,7 @@ import math
 import attrs
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 from arena_mechanisms import arena_compensation_policies
 from arena_worlds.users import Informed, Logit, Myopic, SampleMean
@@ -38,10 +39,11 @@ class Box(CompensationPolicy):
         self.n, self.y, self.m, self.seen, self.idle, self.liked = np.zeros((6, k))
         self.open, self.sales, self.ratings, self.outbid, self.lost = np.zeros((5, k))
         self.v, self.was_wild = np.full(k, self.stated), [False] * k
-        self.ask, self.typical = np.full(k, getattr(self.p, "opening", 0.0)), 0.0
+        self.ask, self.typical = np.full(k, getattr(self.p, "opening", 0) * setting.noise), 0.0
         self.level = self.squares = self.repeats = self.miss = self.spent = self.premium = 0.0
-        self.trials = self.loyalty = self.changed = self.tested = 1.0
+        self.trials = self.loyalty = self.odds = 1.0
         self.since = self.held = math.inf
+        self.former = math.inf, math.inf
         self.due = self.parts = self.last_rated = self.last_unpaid = None
         self.leaves, self.bids, self.features = False, {}, setting.features
         self.public = "raters" in setting.public
@@ -72,22 +74,24 @@ class Box(CompensationPolicy):
         self.v = prior.diagonal() - explained + (1 - cross @ ones) ** 2 / ones.sum()
 
         g = gram[np.ix_(rated, rated)]
-        a = (
-            (a**2 * alpha @ g @ alpha + self.sigma2)
-            / (a * np.trace(projection @ g) + 1)
-            * (size > 0)
-        )
-        guess = a / 10 if size else self.sigma2
-        b = (b**2 * alpha @ alpha + guess) / (b * np.trace(projection) + 1)
+        linear = a**2 * alpha @ g @ alpha, a * np.trace(projection @ g)
+        own = b**2 * alpha @ alpha, b * np.trace(projection)
+        self.learn_variances(size and linear, own, self.squares)
+
+    def learn_variances(self, linear, own, within):
+        """Each part comes as its squares and its degrees of freedom."""
+        guess = self.sigma2 * 10 / (10 + self.trials)
+        a = (linear[0] + guess) / (linear[1] + 1) if linear else 0
+        b = (own[0] + (a / 10 if linear else guess)) / (own[1] + 1)
         self.parts, self.tau2 = (a, b), a + b
-        self.sigma2 = (self.squares + 10 * self.stated) / (self.repeats + 10)
+        self.sigma2 = (within + 10 * self.stated) / (self.repeats + 10)
         self.due = 1.2 * self.ratings.sum()
 
     def fall(self):
         return (self.seen - self.level).clip(0, 4 * math.sqrt(self.tau2)) ** 2
 
     def stale(self):
-        return self.fall() * max(self.changed, 0) / self.tested
+        return self.fall() * self.odds / (1 + self.odds)
 
     def offer(self, round):
         p, setting, here, loyalty = self.p, self.setting, round.available, self.loyalty
@@ -104,16 +108,16 @@ class Box(CompensationPolicy):
         v, n = self.v + self.stale(), self.n / (1 + self.n * self.stale() / self.sigma2)
         miss, heed = (self.n == 0) * max(self.miss, 0), 0.0
         if not (self.sees_user or self.public):
-            error = (p.lessons / self.trials) ** 3 * (self.sigma2 + self.tau2)
+            error = (p.lessons / self.trials) ** 2 * (self.sigma2 + self.tau2)
             heed = self.v / (v + error + miss)
         coming = share * self.open + np.maximum(share * self.sales - self.ratings, 0)
         doubt = (1 - heed) / (1 / v + coming / self.sigma2)
         buying = (1 + self.sales.sum()) / (1 + round.t)
-        left = max(abs(setting.horizon - round.t), 1) * loyalty * share * buying ** (1 - loyalty)
-        wait, k = p.lead * self.idle, here.sum()
-        stake = (1 - heed) / (1 + n + coming) * left * wait / (left + wait)
-        now, rarity = 1 / (1 + p.patience * stake), np.log1p(stake)
-        bonus = p.optimism * np.sqrt(doubt * rarity * (1 + 4 * rarity / self.trials) * k / (k - 1))
+        left = max(abs(setting.horizon - round.t), 1) * share * buying ** (1 - loyalty)
+        wait = p.lead * self.idle
+        stake = (1 - heed) * loyalty / (1 + n + coming) * left * wait / (left + wait)
+        now, rarity = 1 / (1 + p.patience * stake / math.sqrt(here.sum())), np.log1p(stake)
+        bonus = p.optimism * np.sqrt(doubt * rarity * (1 + 4 * rarity / self.trials))
         behind = (1 - heed) * (1 - loyalty**2) * np.maximum(self.typical - self.m, 0)
         behind[g] *= self.leaves
         gain = (1 - now) * (bonus - behind) + (1 - heed) * loyalty**2 * (self.m - self.usual)
@@ -123,12 +127,12 @@ class Box(CompensationPolicy):
         if self.sees_user:
             return self.pay_exactly(round, g, gain, cost)
 
-        cost = (cost + heed * p.trust) * math.sqrt(self.tau2)
+        cost += heed * p.trust
         surplus = max(0, *(gain - cost * self.ask))
-        bids = (np.maximum(gain - surplus, 0) / cost).round(9)
+        bids = (np.maximum(gain - surplus, 0) / cost / setting.noise).round(9) * setting.noise
         self.bids[round.t] = bids, bids > self.lost
         self.open += bids > self.lost
-        return Offer.menu(bids * math.sqrt(self.tau2))
+        return Offer.menu(bids)
 
     def pay_exactly(self, round, g, gain, cost):
         asks = max(round.user_estimates[g], round.user_outside) - round.user_estimates
@@ -145,7 +149,8 @@ class Box(CompensationPolicy):
     def note_unpaid(self, a):
         self.leaves = a is None
         if a is not None:
-            self.loyalty += ((self.last_unpaid in (None, a)) - self.loyalty) / 10
+            repeats = self.last_unpaid in (None, a)
+            self.loyalty += (repeats - self.loyalty) * math.sqrt(self.loyalty) / 10
             old = self.m[a] if self.last_unpaid is None else self.typical
             self.typical = 0.9 * old + 0.1 * self.m[a]
             self.last_unpaid, self.idle[a] = a, 0
@@ -167,14 +172,15 @@ class Box(CompensationPolicy):
 
     def reprice(self, a, bids, t):
         paid, step = 0 if a is None else bids[a], 1 / np.sqrt(1 + self.n)
+        tick = self.p.tick * math.sqrt(self.tau2)
         if paid:
             self.ask /= math.sqrt(1 + step[a])
         if a is not None:
             self.ask[a], self.lost[a] = paid / (1 + self.p.plunge * step[a] ** 2), 0
         self.lost = np.maximum(self.lost, bids * (bids > paid))
-        raised = np.where(bids > paid, bids + step * (bids + self.p.tick), 0)
-        self.ask = np.maximum(np.maximum(self.ask, raised), 1e-6)
-        if paid <= self.p.tick:
+        raised = np.where(bids > paid, bids + step * (bids + tick), 0)
+        self.ask = np.maximum(np.maximum(self.ask, raised), 1e-6 * self.setting.noise)
+        if paid <= tick:
             self.note_unpaid(a)
             if a is not None:
                 self.liked[a] = t + 1
@@ -188,15 +194,20 @@ class Box(CompensationPolicy):
         self.last_rated, self.held, self.was_wild[a] = a, math.inf, False
         has_record = self.n[a] > self.ratings[a]
         self.ratings[a] += 1
-        e, s2 = reward - self.level - self.m[a], max(self.sigma2, self.stated) + self.v[a]
-        fall, stale = self.fall()[a], self.stale()[a]
-        limit = 4 * math.sqrt(s2 + stale)
-        agrees = abs(reward - self.m[a] - held) <= limit
-        if agrees and self.ratings.sum() == 3 and abs(e) > 1000 * limit and not self.public:
+        s2 = max(self.sigma2, self.stated) + self.v[a]
+        limit = 4 * math.sqrt(s2 + self.stale()[a])
+        off, off_former = np.abs(reward - self.m[a] - [self.level, self.former[0]])
+        if off_former <= limit < off and not was_wild:
+            self.former, (self.level, self.since) = (self.level, self.since), self.former
+            self.seen[a] = self.level
+        e, fall, stale = reward - self.level - self.m[a], self.fall()[a], self.stale()[a]
+        apart = abs(reward - self.m[a] - held)
+        if self.ratings.sum() == 3 and abs(e) > 1000 * max(limit, apart) and not self.public:
             self.level, self.was_wild[last], e = reward - self.m[a], False, 0
             self.n[:], self.seen[:] = 0, self.level
         elif abs(e) > limit:
-            if agrees and (self.n[a] or a != last):
+            if apart <= limit and (self.n[a] or self.n[last]):
+                self.former = self.level, self.since
                 self.level, self.since = (reward - self.m[a] + held) / 2, 2
                 self.seen[[a, last]], self.was_wild[last] = self.level, False
                 return
@@ -212,8 +223,8 @@ class Box(CompensationPolicy):
             self.since += 1
             self.level += e / self.since
 
-        self.changed += min(e**2 - s2, fall) * fall / (fall + s2) ** 2
-        self.tested += (fall / (fall + s2)) ** 2
+        alone, shared = (norm.logpdf(e, scale=math.sqrt(each)) for each in (s2 + fall, s2))
+        self.odds = math.exp(np.clip(math.log(self.odds) + alone - shared, -4, 4))
         n, v, x = (
             self.n[a] / (1 + self.n[a] * stale / self.sigma2),
             self.v[a] + stale,
@@ -223,9 +234,65 @@ class Box(CompensationPolicy):
             self.miss += ((x - self.usual + self.premium) ** 2 - self.sigma2 - self.miss) / 10
         self.squares += n / (n + 1) * (x - self.y[a]) ** 2
         self.repeats += n > 0
+        self.keep(a, n, x - self.y[a])
         self.y[a], self.n[a], self.seen[a] = (n * self.y[a] + x) / (n + 1), n + 1, self.level
         self.m[a], self.v[a] = self.m[a] + e * v / (v + self.sigma2), 1 / (1 / v + 1 / self.sigma2)
         self.trials += v / (v + self.sigma2)
+
+    def keep(self, a, n, more):
+        pass
+
+
+class ChangingBox(Box):
+    """For features that change. Its regression has a column for each feature and each arm."""
+
+    def start(self, setting):
+        super().start(setting)
+        self.centres, self.contrasts = np.zeros(np.add(self.features.shape, (0, 1))), []
+
+    def offer(self, round):
+        changed, self.features = (round.features != self.features).any(), round.features
+        if changed and self.due:
+            self.m, self.v = np.transpose([self.predict(*arm) for arm in enumerate(self.features)])
+        return super().offer(round)
+
+    def observe(self, outcome):
+        if outcome.rated:
+            self.pulled = outcome.features
+            if "features" in self.setting.changes and self.due:
+                self.m[outcome.arm], self.v[outcome.arm] = self.predict(outcome.arm, self.pulled)
+        super().observe(outcome)
+
+    def keep(self, a, n, more):
+        moved = np.append(self.pulled, 1) - self.centres[a]
+        self.centres[a] += moved / (n + 1)
+        self.contrasts.append(math.sqrt(n / (n + 1)) * np.append(moved, more))
+
+    def predict(self, a, features):
+        owned = self.n[a] / (self.n[a] + self.fitted_noise / self.fitted_own)
+        rest = np.append(features, 1) - owned * self.centres[a]
+        variance = (1 - owned) * self.fitted_own + rest @ self.covariance @ rest
+        return owned * self.y[a] + rest @ self.theta, variance
+
+    def fit(self):
+        (k, d), size = self.features.shape, self.features.var(axis=0).sum()
+        a, b = self.parts or (self.sigma2, self.sigma2 / 10)
+        moved, more = np.array(self.contrasts)[:, :-1], np.array(self.contrasts)[:, -1]
+        averages = np.sqrt(self.n)[:, None] * np.hstack([self.centres, np.eye(k)])
+        design = np.vstack([averages, np.pad(moved, [(0, 0), (0, k)])])
+        penalty = np.repeat([size / a, 0, 1 / b], [d, 1, k])
+        covariance = np.linalg.inv(design.T @ design / self.sigma2 + np.diag(penalty))
+        weights = covariance @ design.T @ np.append(np.sqrt(self.n) * self.y, more) / self.sigma2
+        self.theta, self.covariance = weights[:-k], covariance[:-k, :-k]
+        self.fitted_noise, self.fitted_own = self.sigma2, b
+        self.m, self.v = np.transpose([self.predict(*arm) for arm in enumerate(self.features)])
+
+        explained = more @ more - np.sum((more - moved @ self.theta) ** 2)
+        doubt = np.trace(moved @ self.covariance @ moved.T)
+        freedom = 1 - penalty * covariance.diagonal()
+        linear = size * weights[:d] @ weights[:d], freedom[:d].sum()
+        own = weights[-k:] @ weights[-k:], freedom[-k:].sum()
+        self.learn_variances(linear, own, self.squares - explained + doubt)
 
 
 @attrs.define
@@ -269,15 +336,20 @@ GAMES = {
     "public shop": (Stall(user=Logit(prior=5, temperature=0.5), public=True, outside=5.5), {}),
     "public": (Stall(user=Myopic(prior=4), public=True, delay=3, noise=0.5), {}),
 }
+CHANGING = {
+    "fresh features": ("contexts:arms=8,system_dim=5,diversity=0.3,horizon=150", {}),
+    "fresh features, rated late": ("contexts:arms=8,system_dim=5,horizon=150,delay=3", {}),
+    "launches": ("launches:arms=20,system_dim=6,user_dim=3,horizon=200", {}),
+}
 
 
-@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("game", GAMES | CHANGING)
 @pytest.mark.parametrize("name", ["trial-auction", "trial-nogap"])
 def test_the_box_makes_every_offer_that_the_rule_makes(name, game):
-    scenario, rules = GAMES[game]
-    paid = 0
+    scenario, rules = (GAMES | CHANGING)[game]
+    box, paid = Box if game in GAMES else ChangingBox, 0
     for seed in (1, 2):
-        real, slow = (trace(policy, scenario, seed=seed, **rules) for policy in (name, Box(name)))
+        real, slow = (trace(policy, scenario, seed=seed, **rules) for policy in (name, box(name)))
         np.testing.assert_allclose(real.offers, slow.offers, rtol=1e-5, atol=1e-7)
         paid += np.count_nonzero(real.payment)
     assert paid > 3

@@ -55,6 +55,17 @@ class Typist(Myopic):
         return self.typo if outcome.t == self.round else None
 
 
+@attrs.define
+class KnowsTheWeek(Myopic):
+    """Is not misled by the shock, so that any harm is the rule's."""
+
+    size: float = 0.0
+    day: int = 1
+
+    def observe(self, outcome):
+        self.learn(outcome, outcome.reward - self.size * (outcome.t // self.day % 7 >= 5))
+
+
 def cost(name, scenario, seeds=48):
     """As a share of the regret of random choice, with the floor of a score."""
     runs = play(name, scenario, range(2**34, 2**34 + seeds))
@@ -76,6 +87,16 @@ def test_neither_the_level_nor_the_unit_of_rewards_matters(name, power, level, u
 def test_busy_weekends_move_the_cost_by_under_a_half(name, size, day):
     calm, shaken = (cost(name, Moved(user=Myopic(), shock=shock)) for shock in ((), (size, day)))
     assert shaken == pytest.approx(calm, rel=0.5)
+
+
+@both
+@few
+@given(st.floats(-300, 300), st.integers(10, 60))
+@example(-6, 10)
+@example(6, 3)
+def test_a_shared_shock_of_any_size_moves_the_cost_by_under_a_half(name, size, day):
+    shaken = Moved(user=KnowsTheWeek(size=size, day=day), shock=(size, day))
+    assert cost(name, shaken) == pytest.approx(cost(name, Moved(user=Myopic())), rel=0.5)
 
 
 @both
