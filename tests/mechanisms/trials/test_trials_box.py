@@ -332,6 +332,11 @@ GAMES = {
     "shop": ("paper:arms=8,system_dim=5,horizon=300,outside=0.2,rated=0.5,delay=4,user=logit", {}),
     "weather": (Stall(user=SampleMean()), {}),
     "typos": (Stall(user=Informed(), typos=((0, 9999), (30, 40), (32, 40)), noise=0.3), {}),
+    "a weekend's reward after a typo": (
+        Stall(user=Informed(), typos=((140, 40), (141, -3)), noise=0.3),
+        {},
+    ),
+    "hardly any noise": (Stall(user=SampleMean(prior=7), noise=1e-5), {}),
     "a small first typo": (Stall(user=Informed(), typos=((0, 40),), noise=0.3), {}),
     "public shop": (Stall(user=Logit(prior=5, temperature=0.5), public=True, outside=5.5), {}),
     "public": (Stall(user=Myopic(prior=4), public=True, delay=3, noise=0.5), {}),
