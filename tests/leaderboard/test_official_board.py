@@ -110,7 +110,7 @@ def test_the_released_presets_have_the_values_that_the_docs_list():
 
 def test_the_readme_quotes_a_boards_rows(boards):
     rows = [line.split("|") for line in (ROOT / "README.md").read_text().splitlines()]
-    quoted = {row[3].strip(" `"): float(row[4]) for row in rows if len(row) == 9 and "`" in row[3]}
+    quoted = {row[3].strip(" `"): float(row[4]) for row in rows if len(row) == 7 and "`" in row[3]}
     assert len(quoted) >= 4
     scores = [{each.mechanism: each.score for each in board.ranking} for board in boards.values()]
     assert any(
